@@ -1,0 +1,47 @@
+cmake_minimum_required(VERSION 3.21)
+file(STRINGS include/plastica.h version_line REGEX "define PLA_VERSION")
+string(REGEX MATCH "[0-9]+\\.[0-9]+\\.[0-9]+" version "${version_line}")
+project(plastica VERSION ${version} LANGUAGES C
+        DESCRIPTION "Neural networks trained by any learning rule")
+
+option(PLASTICA_WERROR "Treat warnings as errors" OFF)
+option(PLASTICA_TESTS "Build the unit tests (needs cmocka)" OFF)
+option(PLASTICA_BENCH "Build the benchmark's helpers" OFF)
+set(PLASTICA_SANITIZE "" CACHE STRING "Sanitizers, such as address,undefined")
+
+if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_C_STANDARD_REQUIRED ON)
+set(CMAKE_C_EXTENSIONS OFF)
+set(CMAKE_C_VISIBILITY_PRESET hidden)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+add_compile_definitions(_GNU_SOURCE)
+add_compile_options(
+  "$<$<COMPILE_LANGUAGE:C>:-Wall;-Wextra;-Wpedantic;-Wshadow;-Wstrict-prototypes;-Wmissing-prototypes;-Wvla>"
+  "$<$<AND:$<COMPILE_LANGUAGE:C>,$<BOOL:${PLASTICA_WERROR}>>:-Werror>")
+if(PLASTICA_SANITIZE)
+  add_compile_options(-fsanitize=${PLASTICA_SANITIZE} -fno-sanitize-recover=all -g)
+  add_link_options(-fsanitize=${PLASTICA_SANITIZE})
+endif()
+
+include(GNUInstallDirs)
+find_package(Threads REQUIRED)
+find_package(ZLIB REQUIRED)
+find_library(JANSSON_LIBRARY jansson REQUIRED)
+find_library(CSV_LIBRARY csv REQUIRED)
+find_path(RANDOM123_INCLUDE Random123/philox.h REQUIRED)
+
+add_subdirectory(src)
+add_subdirectory(cli)
+include(cmake/install.cmake)
+if(PLASTICA_TESTS)
+  enable_testing()
+  add_subdirectory(tests/unit)
+endif()
+if(PLASTICA_BENCH)
+  add_subdirectory(bench)
+endif()

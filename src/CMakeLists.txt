@@ -1,0 +1,49 @@
+include_directories(${PROJECT_SOURCE_DIR}/include ${CMAKE_CURRENT_SOURCE_DIR})
+include_directories(SYSTEM ${RANDOM123_INCLUDE})
+
+# Defines NAME (shared) and NAME-static from one compilation of the sources.
+function(plastica_library name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "ABOVE" "SOURCES;OBJECTS;LIBRARIES")
+  add_library(${name}-objects OBJECT ${arg_SOURCES})
+  add_library(${name} SHARED $<TARGET_OBJECTS:${name}-objects> ${arg_OBJECTS})
+  add_library(${name}-static STATIC $<TARGET_OBJECTS:${name}-objects> ${arg_OBJECTS})
+  foreach(suffix "" -static)
+    set_target_properties(${name}${suffix} PROPERTIES
+      OUTPUT_NAME ${name} VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}
+      LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR} ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+    target_include_directories(${name}${suffix} INTERFACE
+      $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+    target_link_libraries(${name}${suffix} PRIVATE ${arg_LIBRARIES})
+    if(arg_ABOVE)
+      target_link_libraries(${name}${suffix} PUBLIC ${arg_ABOVE}${suffix})
+    endif()
+  endforeach()
+endfunction()
+
+# The vector code is compiled once for each instruction set; kernels/choose.c picks at run time.
+file(GLOB vector_sources CONFIGURE_DEPENDS kernels/vector/*.c)
+function(plastica_instruction_set name)
+  add_library(kernels-${name} OBJECT ${vector_sources})
+  string(TOUPPER ${name} macro)
+  target_compile_definitions(kernels-${name} PRIVATE PLA_ISA=${name} PLA_ISA_${macro})
+  target_compile_options(kernels-${name} PRIVATE -ffp-contract=fast -fno-math-errno ${ARGN})
+  set(kernel_objects ${kernel_objects} $<TARGET_OBJECTS:kernels-${name}> PARENT_SCOPE)
+endfunction()
+
+plastica_instruction_set(baseline)
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64|amd64")
+  plastica_instruction_set(avx2 -mavx2 -mfma -mbmi)
+  plastica_instruction_set(avx512 -mavx512f -mavx512dq -mavx512bw -mavx512vl -mfma -mbmi)
+elseif(CMAKE_SYSTEM_PROCESSOR MATCHES "aarch64|arm64")
+  plastica_instruction_set(neon)
+endif()
+
+file(GLOB core_sources CONFIGURE_DEPENDS
+  base/*.c kernels/*.c program/*.c optim/*.c graph/*.c graph/ops/*.c rules/*.c data/*.c model/*.c
+  train/*.c)
+plastica_library(plastica SOURCES ${core_sources} OBJECTS ${kernel_objects}
+  LIBRARIES ${JANSSON_LIBRARY} Threads::Threads m)
+
+file(GLOB format_sources CONFIGURE_DEPENDS formats/*.c)
+plastica_library(plastica-formats SOURCES ${format_sources} ABOVE plastica
+  LIBRARIES ${CSV_LIBRARY} ${JANSSON_LIBRARY} ZLIB::ZLIB m)

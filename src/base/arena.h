@@ -1,0 +1,23 @@
+/* Memory that is freed all at once. A zeroed struct is an empty arena. */
+#ifndef PLA_BASE_ARENA_H
+#define PLA_BASE_ARENA_H
+
+#include <stddef.h>
+
+typedef struct {
+    struct pla_arena_block *blocks;
+    char *next;
+    size_t left;
+} pla_arena;
+
+/* `count` zeroed items, aligned to a cache line if they fill one. NULL if the size overflows or
+ * memory runs out. */
+void *pla_arena_array(pla_arena *arena, size_t count, size_t size);
+
+/* Formatted text, or NULL. */
+char *pla_arena_print(pla_arena *arena, const char *format, ...)
+    __attribute__((format(printf, 2, 3)));
+
+void pla_arena_free(pla_arena *arena);
+
+#endif

@@ -1,0 +1,45 @@
+/* How a data set's columns become the network's inputs and targets. It is fitted to the training
+ * rows and saved in the model. */
+#ifndef PLA_DATA_TRANSFORM_H
+#define PLA_DATA_TRANSFORM_H
+
+#include <jansson.h>
+
+#include "base/arena.h"
+#include "kernels/source.h"
+#include "plastica.h"
+
+typedef struct pla_transform pla_transform;
+
+/* A data set made ready for the network. It may point into the data set and the transform. */
+typedef struct {
+    pla_source inputs;
+    pla_source targets;   /* labels (negative for a class that training never saw), or floats */
+    const uint32_t *rows; /* [count]: the examples' rows in both sources, in the data set's order */
+    size_t count;
+    double density; /* the share of inputs that are not zero, from a sample of the rows */
+    pla_remarks remarks;
+    pla_arena memory;
+} pla_examples;
+
+pla_status pla_transform_fit(const pla_data *training, pla_task task, bool unscaled,
+                             pla_transform **transform, pla_error *error);
+
+/* With `with_targets`, rows that lack one are left out; without, every row stays. */
+pla_status pla_transform_apply(const pla_transform *transform, const pla_data *data,
+                               bool with_targets, pla_examples *examples, pla_error *error);
+void pla_examples_free(pla_examples *examples);
+
+pla_task pla_transform_task(const pla_transform *transform);
+size_t pla_transform_inputs(const pla_transform *transform);
+size_t pla_transform_outputs(const pla_transform *transform); /* classes (2 or more), or targets */
+const char *pla_transform_output_name(const pla_transform *transform, size_t output);
+
+/* A regression output, back in the target's own units. */
+double pla_transform_restore(const pla_transform *transform, size_t output, double value);
+
+json_t *pla_transform_to_json(const pla_transform *transform); /* NULL if memory ran out */
+pla_status pla_transform_from_json(json_t *json, pla_transform **transform, pla_error *error);
+void pla_transform_free(pla_transform *transform);
+
+#endif
