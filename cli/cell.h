@@ -1,0 +1,11 @@
+/* Text as a cell of a CSV file. */
+#ifndef CLI_CELL_H
+#define CLI_CELL_H
+
+#include <stdbool.h>
+
+/* Formatted text, quoted where CSV needs it, and after an apostrophe if a spreadsheet would take it
+ * for a formula. NULL if memory ran out. Call `free`. */
+char *cell_format(bool for_terminal, const char *format, ...) __attribute__((format(printf, 2, 3)));
+
+#endif

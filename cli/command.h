@@ -1,0 +1,52 @@
+/* The subcommands, and the reading of their command lines. */
+#ifndef CLI_COMMAND_H
+#define CLI_COMMAND_H
+
+#include <popt.h>
+
+#include "values.h"
+
+enum { MOST_OPERANDS = 2 };
+
+typedef struct command_line command_line;
+
+typedef struct {
+    const char *name, *summary, *example;
+    const char *operands[MOST_OPERANDS + 1]; /* their names; NULL ends */
+    pla_status (*run)(command_line *line, pla_error *error);
+} command;
+
+extern const command train_command, eval_command, predict_command, inspect_command, rules_command;
+
+/* In a list of options, one with no name ends the list. */
+typedef struct {
+    const char *name;
+    const char *placeholder; /* NULL for a flag */
+    value_reader *read;
+    void *value;
+    const char *help;
+    char letter;
+} option;
+
+#define JSON_OPTION(flag)                                                                          \
+    { "json", NULL, read_flag, flag, "print one JSON object", 0 }
+#define THREADS_OPTION(count)                                                                      \
+    { "threads", "N", read_threads, count, "the most threads to use (default: all)", 0 }
+
+/* It owns the text that operands and options point to. */
+struct command_line {
+    const command *command;
+    int count;
+    const char **words; /* those after the subcommand's name */
+    const char *operands[MOST_OPERANDS];
+    struct poptOption *table;
+    poptContext parser;
+    char **texts;
+    size_t text_count;
+};
+
+/* Fills the options' values and `line->operands`. PLA_STOPPED means that it printed the help. */
+pla_status command_line_read(command_line *line, const option *options, pla_error *error);
+void command_line_free(command_line *line);
+
+#endif

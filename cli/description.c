@@ -1,0 +1,109 @@
+#include "description.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "failure.h"
+#include "print.h"
+
+enum { BRIEF_LIST = 10 };
+
+pla_status description_of(const pla_model *model, json_t **description, pla_error *error) {
+    char *text = pla_model_describe(model);
+    *description = text ? json_loads(text, 0, NULL) : NULL;
+    free(text);
+    return *description ? PLA_OK : OUT_OF_MEMORY(error);
+}
+
+const char *text_at(const json_t *object, const char *key) {
+    const char *text = json_string_value(json_object_get(object, key));
+    return text ? text : "";
+}
+
+size_t count_at(const json_t *object, const char *key) {
+    return (size_t)json_integer_value(json_object_get(object, key));
+}
+
+static const json_t *transform_part(const json_t *description, const char *part) {
+    return json_object_get(json_object_get(description, "transform"), part);
+}
+
+const char *description_class_column(const json_t *description) {
+    const char *name = text_at(transform_part(description, "target"), "name");
+    return *name ? name : "class";
+}
+
+/* `items` holds texts, or objects with a name. With a `kind`, only objects of that kind count. */
+typedef struct {
+    const json_t *items;
+    const char *kind;
+    size_t most_shown;
+} name_list;
+
+static bool is_listed(const name_list *list, const json_t *item) {
+    return !list->kind || strcmp(text_at(item, "kind"), list->kind) == 0;
+}
+
+static size_t count_listed(const name_list *list) {
+    size_t count = 0;
+    for (size_t i = 0; i < json_array_size(list->items); i++)
+        count += is_listed(list, json_array_get(list->items, i));
+    return count;
+}
+
+static void print_item(FILE *stream, const json_t *item) {
+    const json_t *categories = json_object_get(item, "categories");
+    const char *reason = text_at(item, "reason");
+    print_text(stream, "%s",
+               json_is_string(item) ? json_string_value(item) : text_at(item, "name"));
+    if (*reason)
+        print_text(stream, " (%s)", reason);
+    else if (categories)
+        print_text(stream, " (%zu)", json_array_size(categories));
+}
+
+/* One line under `heading`, unless the list is empty. */
+static void print_names(FILE *stream, const char *heading, const name_list *list) {
+    size_t count = count_listed(list), shown = 0;
+    if (count == 0)
+        return;
+    print_text(stream, "%-11s ", heading);
+    for (size_t i = 0; shown < count && shown < list->most_shown; i++) {
+        const json_t *item = json_array_get(list->items, i);
+        if (!is_listed(list, item))
+            continue;
+        (void)fputs(shown++ ? ", " : "", stream);
+        print_item(stream, item);
+    }
+    if (shown < count)
+        print_text(stream, " and %zu more", count - shown);
+    (void)fputc('\n', stream);
+}
+
+static void print_inputs(FILE *stream, const json_t *inputs, size_t most_shown) {
+    const json_t *columns = json_object_get(inputs, "columns");
+    if (!json_is_array(columns)) {
+        size_t count = count_at(inputs, "columns");
+        print_line(stream, "%-11s %zu column%s", "numbers", count, plural(count));
+    }
+    print_names(stream, "numbers", &(name_list){columns, "number", most_shown});
+    print_names(stream, "categories", &(name_list){columns, "category", most_shown});
+    print_names(stream, "ignored", &(name_list){columns, "ignored", most_shown});
+}
+
+void description_print(FILE *stream, const json_t *description, bool brief) {
+    size_t most_shown = brief ? BRIEF_LIST : SIZE_MAX;
+    print_inputs(stream, transform_part(description, "inputs"), most_shown);
+    const json_t *target = transform_part(description, "target");
+    const json_t *labels = json_object_get(target, "labels");
+    if (labels) {
+        print_line(stream, "%-11s %s, %zu classes", "target", description_class_column(description),
+                   json_array_size(labels));
+        print_names(stream, "classes", &(name_list){labels, NULL, most_shown});
+    } else {
+        print_names(stream, "regression",
+                    &(name_list){json_object_get(target, "columns"), NULL, most_shown});
+    }
+    print_line(stream, "%-11s %s (%zu parameters, %s loss)", "network", text_at(description, "net"),
+               count_at(description, "parameters"), text_at(description, "loss"));
+}

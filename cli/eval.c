@@ -1,0 +1,55 @@
+/* plastica eval: scores a saved model. */
+#include "clock.h"
+#include "command.h"
+#include "failure.h"
+#include "print.h"
+#include "score.h"
+#include "trial.h"
+
+typedef struct {
+    const char *model_path, *data_path, *target;
+    int threads;
+    bool json;
+    pla_model *model;
+    pla_data *data;
+} evaluation;
+
+static pla_status evaluate(evaluation *job, pla_error *error) {
+    TRY(pla_model_load(job->model_path, &job->model, error));
+    TRY(trial_data_read(job->model, job->data_path, job->target, &job->data, error));
+    pla_score score;
+    double started = clock_seconds();
+    TRY(score_model(job->model, job->data, job->data_path, job->threads, &score, error));
+    double seconds = clock_seconds() - started;
+    remarks_print(&score.remarks, job->data_path);
+    if (job->json)
+        return print_json(score_to_json(job->model, &score, seconds), error);
+    score_print(job->model, &score, NULL, seconds);
+    return PLA_OK;
+}
+
+static pla_status run(command_line *line, pla_error *error) {
+    evaluation job = {0};
+    const option options[] = {
+        {"target", "COLUMN", read_name, &job.target,
+         "the target column if it has another name, or the NumPy file of targets", 0},
+        THREADS_OPTION(&job.threads),
+        JSON_OPTION(&job.json),
+        {0},
+    };
+    TRY(command_line_read(line, options, error));
+    job.model_path = line->operands[0];
+    job.data_path = line->operands[1];
+    pla_status status = evaluate(&job, error);
+    pla_data_free(job.data);
+    pla_model_free(job.model);
+    return status;
+}
+
+const command eval_command = {
+    .name = "eval",
+    .summary = "Score a model on data with known targets",
+    .example = "plastica eval penguins.safetensors penguins.csv --json",
+    .operands = {"MODEL", "DATA"},
+    .run = run,
+};

@@ -1,0 +1,66 @@
+/* Finds the subcommand, runs it, and turns its status into a message and an exit status. */
+#include <signal.h>
+#include <string.h>
+
+#include "command.h"
+#include "failure.h"
+#include "output.h"
+#include "print.h"
+
+enum { EXIT_DONE, EXIT_FAILED, EXIT_WRONG_CALL };
+
+static const command *const commands[] = {&train_command,   &eval_command,  &predict_command,
+                                          &inspect_command, &rules_command, NULL};
+
+static pla_status print_help(void) {
+    printf("Train neural networks by any learning rule.\n\n"
+           "Usage: plastica COMMAND [ARGUMENT]...\n\n");
+    for (const command *const *each = commands; *each; each++)
+        printf("  %-10s %s\n", (*each)->name, (*each)->summary);
+    printf("\n  plastica COMMAND --help lists a command's options.\n"
+           "  plastica --version shows the version, the vector code and the threads.\n\n"
+           "Example:\n  plastica train task:spirals --rule pc\n");
+    return PLA_OK;
+}
+
+static pla_status print_version(pla_error *error) {
+    const char *instruction_set;
+    TRY(pla_instruction_set(&instruction_set, error));
+    int threads = pla_available_threads();
+    printf("plastica %s (%s, %d thread%s)\n", pla_version(), instruction_set, threads,
+           plural((size_t)threads));
+    return PLA_OK;
+}
+
+static pla_status run_command(const command *chosen, int count, const char **words,
+                              pla_error *error) {
+    command_line line = {.command = chosen, .count = count, .words = words};
+    pla_status status = chosen->run(&line, error);
+    command_line_free(&line);
+    return status == PLA_STOPPED ? PLA_OK : status;
+}
+
+static pla_status dispatch(int argc, const char **argv, pla_error *error) {
+    if (argc < 2)
+        return WRONG_CALL(error, "COMMAND is missing; see plastica --help");
+    if (strcmp(argv[1], "--help") == 0 || strcmp(argv[1], "-h") == 0)
+        return print_help();
+    if (strcmp(argv[1], "--version") == 0)
+        return print_version(error);
+    for (const command *const *each = commands; *each; each++)
+        if (strcmp(argv[1], (*each)->name) == 0)
+            return run_command(*each, argc - 2, argv + 2, error);
+    return WRONG_CALL(error, "unknown command \"%s\"; see plastica --help", argv[1]);
+}
+
+int main(int argc, char **argv) {
+    (void)signal(SIGXFSZ, SIG_IGN); /* a file size limit is then a write error like any other */
+    pla_error error = {0};
+    pla_status status = dispatch(argc, (const char **)argv, &error);
+    if (status == PLA_OK)
+        status = output_flush(stdout, "standard output", &error);
+    if (status == PLA_OK)
+        return EXIT_DONE;
+    print_line(stderr, "plastica: %s", error.message);
+    return status == PLA_ERROR_OPTION ? EXIT_WRONG_CALL : EXIT_FAILED;
+}

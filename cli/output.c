@@ -1,0 +1,124 @@
+#include "output.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <libgen.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "failure.h"
+
+static pla_status cannot_write(const char *name, int cause, pla_error *error) {
+    return FAIL(error, PLA_ERROR_SYSTEM, "cannot write %s: %s", name, strerror(cause));
+}
+
+bool output_is_stream(const char *path) {
+    struct stat file;
+    return stat(path, &file) == 0 && !S_ISREG(file.st_mode) && !S_ISDIR(file.st_mode);
+}
+
+static bool same_file(const struct stat *a, const struct stat *b) {
+    return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
+}
+
+static bool is_idx_file_of(const char *folder_path, const struct stat *file) {
+    DIR *folder = opendir(folder_path);
+    if (!folder)
+        return false;
+    bool found = false;
+    struct stat other;
+    for (const struct dirent *entry; !found && (entry = readdir(folder));)
+        found = strstr(entry->d_name, "-ubyte") &&
+                fstatat(dirfd(folder), entry->d_name, &other, 0) == 0 && same_file(file, &other);
+    closedir(folder);
+    return found;
+}
+
+static bool is_read_from(const char *input, const struct stat *file) {
+    struct stat other;
+    return input && stat(input, &other) == 0 &&
+           (same_file(file, &other) || is_idx_file_of(input, file));
+}
+
+static pla_status check_folder_of(const char *path, pla_error *error) {
+    char copy[PATH_MAX];
+    if (snprintf(copy, sizeof copy, "%s", path) >= (int)sizeof copy)
+        return cannot_write(path, ENAMETOOLONG, error);
+    if (path[strlen(path) - 1] == '/')
+        return cannot_write(path, ENOENT, error);
+    /* Only trying tells: permissions say nothing of a file system that takes no new files. */
+    char probe[PATH_MAX + 32];
+    (void)snprintf(probe, sizeof probe, "%s/.plastica-XXXXXX", dirname(copy));
+    int descriptor = mkstemp(probe);
+    if (descriptor < 0)
+        return cannot_write(path, errno, error);
+    close(descriptor);
+    unlink(probe);
+    return PLA_OK;
+}
+
+pla_status output_check(const char *path, const char *const *inputs, size_t count,
+                        pla_error *error) {
+    struct stat file;
+    if (stat(path, &file) != 0)
+        return errno == ENOENT ? check_folder_of(path, error) : cannot_write(path, errno, error);
+    if (S_ISDIR(file.st_mode))
+        return cannot_write(path, EISDIR, error);
+    for (size_t i = 0; i < count && S_ISREG(file.st_mode); i++)
+        if (is_read_from(inputs[i], &file))
+            return WRONG_CALL(error, "the output %s is also an input", path);
+    if (access(path, W_OK) != 0)
+        return cannot_write(path, errno, error);
+    return S_ISREG(file.st_mode) ? check_folder_of(path, error) : PLA_OK;
+}
+
+pla_status output_flush(FILE *stream, const char *name, pla_error *error) {
+    if (fflush(stream) != 0 || ferror(stream))
+        return cannot_write(name, errno, error);
+    return PLA_OK;
+}
+
+/* Closes `stream`, after writing that ended in `status`. */
+static pla_status finish(FILE *stream, const char *name, pla_status status, pla_error *error) {
+    if (status == PLA_OK)
+        status = output_flush(stream, name, error);
+    if (status == PLA_OK && !output_is_stream(name) && fsync(fileno(stream)) != 0)
+        status = cannot_write(name, errno, error);
+    if (fclose(stream) != 0 && status == PLA_OK)
+        status = cannot_write(name, errno, error);
+    return status;
+}
+
+static pla_status replace_file(const char *path, output_writer *writer, const void *content,
+                               pla_error *error) {
+    char resolved[PATH_MAX], draft[PATH_MAX + 32];
+    const char *target = realpath(path, resolved) ? resolved : path; /* a link stays a link */
+    (void)snprintf(draft, sizeof draft, "%s.%ld.tmp", target, (long)getpid());
+    FILE *stream = fopen(draft, "wx");
+    if (!stream)
+        return cannot_write(path, errno, error);
+    struct stat old;
+    if (stat(target, &old) == 0)
+        (void)fchmod(fileno(stream), old.st_mode & 0777);
+    pla_status status = finish(stream, path, writer(stream, content, error), error);
+    if (status == PLA_OK && rename(draft, target) != 0)
+        status = cannot_write(path, errno, error);
+    if (status != PLA_OK)
+        unlink(draft);
+    return status;
+}
+
+pla_status output_write(const char *path, output_writer *writer, const void *content,
+                        pla_error *error) {
+    if (!path)
+        return writer(stdout, content, error);
+    if (!output_is_stream(path))
+        return replace_file(path, writer, content, error);
+    FILE *stream = fopen(path, "w");
+    if (!stream)
+        return cannot_write(path, errno, error);
+    return finish(stream, path, writer(stream, content, error), error);
+}

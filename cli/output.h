@@ -1,0 +1,27 @@
+/* The files that the command writes. */
+#ifndef CLI_OUTPUT_H
+#define CLI_OUTPUT_H
+
+#include <stdio.h>
+
+#include <plastica.h>
+
+/* Whether `path` is a device, a pipe or a socket: something to write to, but never to replace. */
+bool output_is_stream(const char *path);
+
+/* Before the work starts: fails if `path` cannot be written, or is one of the `inputs`, of which
+ * some may be NULL. */
+pla_status output_check(const char *path, const char *const *inputs, size_t count,
+                        pla_error *error);
+
+typedef pla_status output_writer(FILE *stream, const void *content, pla_error *error);
+
+/* Writes to `path`, or to standard output if that is NULL. A file keeps its old content unless all
+ * of the new was written. */
+pla_status output_write(const char *path, output_writer *writer, const void *content,
+                        pla_error *error);
+
+/* Fails if any write to `stream` has. */
+pla_status output_flush(FILE *stream, const char *name, pla_error *error);
+
+#endif

@@ -1,0 +1,66 @@
+#include "progress.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include "clock.h"
+
+enum { BAR_CELLS = 24, USUAL_COLUMNS = 80 };
+
+/* The least seconds between two showings. */
+static const double bar_pause = 0.1, epoch_line_pause = 1, line_pause = 10;
+
+progress_display progress_start(void) {
+    const char *terminal = getenv("TERM");
+    bool dumb = terminal && strcmp(terminal, "dumb") == 0;
+    double now = clock_seconds();
+    return (progress_display){now, now, .as_bar = isatty(STDERR_FILENO) && !dumb};
+}
+
+static int terminal_columns(void) {
+    struct winsize size = {0};
+    return ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col ? size.ws_col
+                                                                       : USUAL_COLUMNS;
+}
+
+static void draw_bar(double done, const char *state) {
+    char cells[BAR_CELLS + 1] = {0}, line[256];
+    for (int i = 0; i < BAR_CELLS; i++)
+        cells[i] = i + 1 <= done * BAR_CELLS ? '#' : '-';
+    (void)snprintf(line, sizeof line, "[%s] %3d%%  %s", cells, (int)(100 * done), state);
+    /* A line that wrapped could not be drawn over. */
+    (void)fprintf(stderr, "\r%.*s\033[K", terminal_columns() - 1, line);
+}
+
+static double pause_before(const progress_display *display, const pla_progress *progress) {
+    if (progress->epoch_ended && progress->epoch == progress->epochs)
+        return 0;
+    if (display->as_bar)
+        return bar_pause;
+    return progress->epoch_ended ? epoch_line_pause : line_pause;
+}
+
+bool progress_show(const pla_progress *progress, void *context) {
+    progress_display *display = context;
+    double now = clock_seconds();
+    if (now - display->shown < pause_before(display, progress))
+        return true;
+    display->shown = now;
+    char state[128];
+    (void)snprintf(state, sizeof state, "epoch %zu/%zu  loss %.4g  %.1f s", progress->epoch,
+                   progress->epochs, progress->loss, now - display->started);
+    if (display->as_bar)
+        draw_bar((double)progress->step / (double)progress->steps, state);
+    else
+        (void)fprintf(stderr, "%s\n", state);
+    display->bar_drawn = display->as_bar;
+    return true;
+}
+
+void progress_end(const progress_display *display) {
+    if (display->bar_drawn)
+        (void)fputc('\n', stderr);
+}

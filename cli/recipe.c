@@ -1,0 +1,124 @@
+#include "recipe.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "failure.h"
+
+typedef struct {
+    const char *widths, *activation;
+} hidden_layers;
+
+static pla_status read_options(command_line *line, recipe *asked, hidden_layers *hidden,
+                               pla_error *error) {
+    pla_model_options *model = &asked->model;
+    pla_train_options *training = &asked->training;
+    const option options[] = {
+        {"target", "COLUMN", read_name, &asked->target,
+         "the column to predict, by name or number (default: the last), or a NumPy file", 0},
+        {"task", "KIND", read_task, &model->task, "classes or regression (default: by the target)",
+         0},
+        {"test", "DATA", read_name, &asked->test_path, "train on all rows, then score these", 0},
+        {"test-target", "FILE", read_name, &asked->test_target, "the targets of a NumPy --test", 0},
+        {"validation", "SHARE", read_share, &asked->validation,
+         "the share of rows to hold out and score (default: 0.2)", 0},
+        {"unscaled", NULL, read_flag, &model->unscaled, "take numbers as they are", 0},
+        {"hidden", "WIDTHS", read_text, &hidden->widths, "hidden layers, as in 256,256, or none",
+         0},
+        {"activation", "NAME", read_name, &hidden->activation,
+         "that of the --hidden layers (default: relu)", 0},
+        {"net", "SPEC", read_text, &model->net, "the layers, as in \"dense 64, tanh\"", 0},
+        {"loss", "NAME", read_name, &model->loss, "squared, cross-entropy or binary-cross-entropy",
+         0},
+        {"init", "NAME", read_name, &model->init,
+         "he, glorot, lecun, zero, uniform:LIMIT or normal:DEVIATION", 0},
+        {"rule", "NAME", read_name, &training->rule, "one of plastica rules (default: backprop)",
+         0},
+        {"set", "KEY=VALUE", read_listed, &asked->settings, "an option of the rule; may repeat", 0},
+        {"epochs", "N", read_count, &training->epochs, "passes over the data", 0},
+        {"batch", "N", read_count, &training->batch, "rows in a step", 0},
+        {"rate", "X", read_positive, &training->rate, "the learning rate at its highest", 0},
+        {"optimizer", "NAME", read_name, &training->optimizer, "adamw (default), sgd or rmsprop",
+         0},
+        {"schedule", "NAME", read_name, &training->schedule,
+         "cosine (default), constant, linear or step", 0},
+        {"momentum", "X", read_share, &training->momentum, "of sgd and rmsprop (default: 0)", 0},
+        {"decay", "X", read_nonnegative, &training->decay, "weight decay (default: 0)", 0},
+        {"clip", "NORM", read_positive, &training->clip, "the most that a change's norm may be", 0},
+        {"warmup", "SHARE", read_share, &training->warmup,
+         "the share of steps over which the rate rises (default: 0)", 0},
+        {"in-order", NULL, read_flag, &training->in_order, "do not shuffle the rows", 0},
+        {"seed", "N", read_seed, &training->seed, "of every random choice (default: 0)", 0},
+        THREADS_OPTION(&training->threads),
+        {"output", "MODEL", read_name, &asked->output_path, "save the model here", 'o'},
+        {"quiet", NULL, read_flag, &asked->quiet, "no notes and no progress", 'q'},
+        JSON_OPTION(&asked->json),
+        {0},
+    };
+    return command_line_read(line, options, error);
+}
+
+static pla_status check_combinations(const recipe *asked, const hidden_layers *hidden,
+                                     pla_error *error) {
+    if (hidden->widths && asked->model.net)
+        return WRONG_CALL(error, "give --hidden or --net, not both");
+    if (hidden->activation && !hidden->widths)
+        return WRONG_CALL(error, "--activation needs --hidden");
+    if (asked->test_path && asked->validation > 0)
+        return WRONG_CALL(error, "give --test or --validation, not both");
+    if (asked->test_target && !asked->test_path)
+        return WRONG_CALL(error, "--test-target needs --test");
+    return PLA_OK;
+}
+
+/* "8,4" becomes "dense 8, relu, dense 4, relu". False if the widths are malformed. */
+static bool write_layers(FILE *net, const hidden_layers *hidden) {
+    if (strcmp(hidden->widths, "none") == 0)
+        return true;
+    for (const char *rest = hidden->widths;; rest++) {
+        uint64_t width;
+        rest = parse_digits(rest, &width);
+        if (!rest || width == 0)
+            return false;
+        (void)fprintf(net, "dense %" PRIu64 ", %s", width,
+                      hidden->activation ? hidden->activation : "relu");
+        if (*rest != ',')
+            return !*rest;
+        (void)fputs(", ", net);
+    }
+}
+
+static pla_status expand_hidden(recipe *asked, const hidden_layers *hidden, pla_error *error) {
+    size_t length;
+    FILE *net = open_memstream(&asked->hidden_net, &length);
+    if (!net)
+        return OUT_OF_MEMORY(error);
+    bool well_formed = write_layers(net, hidden);
+    if (fclose(net) != 0)
+        return OUT_OF_MEMORY(error);
+    if (!well_formed)
+        return WRONG_CALL(error, "--hidden takes widths from 1, as in 256,256, or none, not \"%s\"",
+                          hidden->widths);
+    asked->model.net = asked->hidden_net;
+    return PLA_OK;
+}
+
+pla_status recipe_read(command_line *line, recipe *asked, pla_error *error) {
+    *asked = (recipe){.validation = NAN};
+    hidden_layers hidden = {0};
+    TRY(read_options(line, asked, &hidden, error));
+    TRY(check_combinations(asked, &hidden, error));
+    if (hidden.widths)
+        TRY(expand_hidden(asked, &hidden, error));
+    asked->data_path = line->operands[0];
+    asked->model.seed = asked->training.seed;
+    asked->training.settings = asked->settings.items;
+    return pla_train_options_check(&asked->training, error);
+}
+
+void recipe_free(recipe *asked) {
+    free(asked->hidden_net);
+}

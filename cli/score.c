@@ -1,0 +1,51 @@
+#include "score.h"
+
+#include <math.h>
+
+#include "failure.h"
+#include "print.h"
+
+pla_status score_model(const pla_model *model, const pla_data *data, const char *path, int threads,
+                       pla_score *score, pla_error *error) {
+    pla_predictor *predictor;
+    TRY(pla_predictor_create(model, &(pla_predict_options){threads}, &predictor, error));
+    pla_status status = pla_evaluate(predictor, data, score, error);
+    pla_predictor_free(predictor);
+    return about_data(path, status, error);
+}
+
+void score_print(const pla_model *model, const pla_score *score, const char *part, double seconds) {
+    if (pla_model_task(model) == PLA_TASK_CLASSES)
+        printf("accuracy %.2f%%", 100 * score->accuracy);
+    else if (isnan(score->r2))
+        printf("rmse %.4g", score->rmse);
+    else
+        printf("rmse %.4g, r2 %.4f", score->rmse, score->r2);
+    printf(", loss %.4g on %zu %s%srow%s (%.2f s)\n", score->loss, score->rows, part ? part : "",
+           part ? " " : "", plural(score->rows), seconds);
+}
+
+json_t *score_to_json(const pla_model *model, const pla_score *score, double seconds) {
+    bool classes = pla_model_task(model) == PLA_TASK_CLASSES;
+    /* clang-format off */
+    return json_pack("{s:o*, s:o*, s:o*, s:o, s:f, s:I, s:I, s:I}",
+                     "accuracy", classes ? real_or_null(score->accuracy) : NULL,
+                     "rmse", classes ? NULL : real_or_null(score->rmse),
+                     "r2", classes ? NULL : real_or_null(score->r2),
+                     "loss", real_or_null(score->loss),
+                     "seconds", seconds,
+                     "rows", (json_int_t)score->rows,
+                     "unseen_categories", (json_int_t)score->remarks.unseen_categories,
+                     "rows_without_target", (json_int_t)score->remarks.rows_without_target);
+    /* clang-format on */
+}
+
+void remarks_print(const pla_remarks *remarks, const char *path) {
+    size_t cells = remarks->unseen_categories, rows = remarks->rows_without_target;
+    if (cells)
+        print_line(stderr, "warning: %s: %zu cell%s with a category that training never saw", path,
+                   cells, plural(cells));
+    if (rows)
+        print_line(stderr, "warning: %s: left out %zu row%s without a target", path, rows,
+                   plural(rows));
+}

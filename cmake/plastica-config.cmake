@@ -1,0 +1,6 @@
+# Defines plastica::plastica and plastica::formats, which are shared libraries, and
+# plastica::plastica-static and plastica::formats-static.
+include(CMakeFindDependencyMacro)
+find_dependency(Threads)
+find_package(ZLIB QUIET) # only plastica::formats-static needs it
+include(${CMAKE_CURRENT_LIST_DIR}/plastica-targets.cmake)
