@@ -1,0 +1,149 @@
+# shellcheck shell=bash disable=SC2154 # setup.sh sets $build, $venv and $jobs
+# The stages of the tests: stage_NAME is `./run test NAME`. A part of ./run.
+
+stages=(style gcc clang tidy address thread isa neon python)
+checks=$build/checks
+strict=(-DPLASTICA_WERROR=ON -DPLASTICA_TESTS=ON)
+vector_tests=(test_kernels test_training) # those whose results depend on the instruction set
+
+# The sanitizers of older compilers cannot start under wide address randomisation.
+unrandomized() {
+    if setarch -R true 2>/dev/null; then setarch -R "$@"; else "$@"; fi
+}
+
+# unit_tests FOLDER [CTEST OPTION]...
+unit_tests() {
+    unrandomized ctest --output-on-failure --no-tests=error --parallel "$jobs" --test-dir "$@"
+}
+
+# test_instruction_set NAME FOLDER
+test_instruction_set() {
+    local IFS='|'
+    note "PLASTICA_ISA=$1"
+    PLASTICA_ISA=$1 unit_tests "$2" --tests-regex "^(${vector_tests[*]})\$"
+}
+
+stage_style() {
+    need_packages clang-format shellcheck
+    need_python test
+    find include src cli examples tests bench \( -name '*.[ch]' -o -name '*.cc' \) \
+        -exec clang-format --dry-run --Werror {} +
+    shellcheck --external-sources run .ci/run scripts/*.sh
+    "$venv/bin/ruff" check
+    "$venv/bin/ruff" format --check
+    "$venv/bin/mypy"
+}
+
+compile_with_gcc() {
+    compile "$checks/gcc" -DCMAKE_C_COMPILER=gcc "${strict[@]}"
+}
+
+stage_gcc() {
+    compile_with_gcc
+    unit_tests "$checks/gcc"
+}
+
+stage_clang() {
+    need_packages clang
+    compile "$checks/clang" -DCMAKE_C_COMPILER=clang "${strict[@]}"
+    unit_tests "$checks/clang"
+}
+
+stage_tidy() {
+    need_packages clang clang-tidy
+    need_python test
+    configure "$checks/tidy" -DCMAKE_C_COMPILER=clang -DPLASTICA_TESTS=ON
+    "$venv/bin/python" scripts/lint_once.py "$checks/tidy/compile_commands.json" |
+        xargs --delimiter='\n' --max-args=1 --max-procs="$jobs" \
+            clang-tidy --quiet --extra-arg=-fno-caret-diagnostics -p "$checks/tidy"
+}
+
+# compile_sanitized FOLDER SANITIZERS
+compile_sanitized() {
+    compile "$1" -DCMAKE_C_COMPILER=gcc -DCMAKE_BUILD_TYPE=None -DCMAKE_C_FLAGS=-O1 \
+        -DPLASTICA_TESTS=ON -DPLASTICA_SANITIZE="$2"
+}
+
+stage_address() {
+    need_python test
+    compile_sanitized "$checks/address" address,undefined
+    unit_tests "$checks/address"
+    PLASTICA_BUILD=$checks/address unrandomized "$venv/bin/pytest" tests/test_cli*.py \
+        tests/test_model_file.py
+}
+
+stage_thread() {
+    compile_sanitized "$checks/thread" thread
+    unit_tests "$checks/thread"
+}
+
+stage_isa() {
+    compile_with_gcc
+    local name
+    for name in avx512 avx2 neon; do
+        if PLASTICA_ISA=$name "$checks/gcc/plastica" --version &>/dev/null; then
+            test_instruction_set "$name" "$checks/gcc"
+        else
+            note "This processor does not run $name."
+        fi
+    done
+    test_instruction_set baseline "$checks/gcc"
+}
+
+# Unpacks the dependencies' Arm builds into $1. A private apt state leaves the system's alone.
+fetch_arm_libraries() (
+    local state=$1.apt package
+    local apt=(apt-get -o "Dir::State=$state" -o "Dir::State::status=$state/status"
+        -o "Dir::Cache=$state" -o APT::Architecture=arm64 -o APT::Architectures=arm64)
+    mkdir -p "$state/lists/partial" && cd "$state" && touch status
+    quietly "${apt[@]}" update || true
+    quietly "${apt[@]}" download libjansson{4,-dev} libcsv{3,-dev} libpopt{0,-dev} zlib1g{,-dev} \
+        libcmocka{0,-dev} librandom123-dev
+    for package in *.deb; do
+        dpkg-deb --extract "$package" root
+    done
+    mv root "$1" && rm -r "$state"
+)
+
+stage_neon() {
+    if [[ $(uname -m) != x86_64 ]] || ! grep -qsx ID=debian /etc/os-release; then
+        note "SKIPPED: emulating Arm takes Debian on x86-64. On Arm, the stage isa tests NEON."
+        return
+    fi
+    need_packages gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user
+    local libraries=$checks/arm-libraries
+    [[ -d $libraries ]] || fetch_arm_libraries "$libraries"
+    configure "$checks/arm" --toolchain "$PWD/cmake/aarch64-linux-gnu.cmake" \
+        -DCMAKE_FIND_ROOT_PATH="$libraries" "${strict[@]}"
+    quietly cmake --build "$checks/arm" --parallel "$jobs" --target "${vector_tests[@]}"
+    test_instruction_set neon "$checks/arm"
+}
+
+stage_python() {
+    need_packages binutils pkg-config
+    need_python test
+    compile "$build"
+    PLASTICA_BUILD=$build "$venv/bin/pytest"
+}
+
+# Runs the named stages, or all. One that fails does not keep the next from running.
+run_stages() {
+    (($#)) || set -- "${stages[@]}"
+    local stage started failed=()
+    for stage; do
+        [[ " ${stages[*]} " == *" $stage "* ]] || die "no stage $stage; there are: ${stages[*]}"
+    done
+    need_packages "${build_packages[@]}" libcmocka-dev
+    for stage; do
+        note "==== $stage"
+        started=$SECONDS
+        set +e # testing the status with `if` or `||` would switch -e off inside the stage
+        (set -e && "stage_$stage")
+        # shellcheck disable=SC2181
+        (($? == 0)) || failed+=("$stage")
+        set -e
+        note "==== $stage took $((SECONDS - started)) s"
+    done
+    ((${#failed[@]} == 0)) || die "FAILED: ${failed[*]}"
+    note "Passed: $*"
+}
