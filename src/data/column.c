@@ -1,0 +1,138 @@
+#include "data/column.h"
+
+#include <math.h>
+
+#include "base/status.h"
+#include "data/levels.h"
+#include "data/spelling.h"
+
+/* Words are strays if they fill at most one cell in STRAY_ODDS, or if there are only FEW_WORDS
+ * different ones beside more than MANY_NUMBERS different numbers. */
+enum { STRAY_ODDS = 50, FEW_WORDS = 5, MANY_NUMBERS = 20 };
+
+pla_status pla_cell_error(pla_column column, size_t row, const char *problem, pla_error *error) {
+    const pla_data *data = column.data;
+    char number[PLA_NUMBER_BYTES];
+    const char *value = pla_table_word(&data->table, pla_cell(column, row));
+    if (!value) {
+        pla_format_number(pla_cell(column, row), number);
+        value = number;
+    }
+    if (pla_is_table(data))
+        return PLA_FAIL(error, PLA_ERROR_DATA, "%s, line %u, column \"%.80s\": \"%.80s\" %s",
+                        data->origin, data->table.lines[row],
+                        pla_table_name(&data->table, column.index), value, problem);
+    return PLA_FAIL(error, PLA_ERROR_DATA, "%s, row %zu, column %zu of the %s: %s %s", data->origin,
+                    row + 1, column.index + 1, column.array == &data->inputs ? "inputs" : "targets",
+                    value, problem);
+}
+
+pla_status pla_cell_number(pla_column column, size_t row, double *number, pla_error *error) {
+    *number = pla_cell(column, row);
+    if (isinf(*number))
+        return pla_cell_error(column, row, "is infinite", error);
+    const char *word = pla_table_word(&column.data->table, *number);
+    if (!word || pla_is_placeholder(word))
+        return PLA_OK;
+    return pla_cell_error(column, row,
+                          pla_is_dressed_number(word)
+                              ? "is not a plain number: drop thousands marks, symbols and units, "
+                                "and write decimals with a point"
+                              : "is not a number: correct it, or leave the cell empty",
+                          error);
+}
+
+typedef struct {
+    size_t numbers, fractions, dressed, words; /* cells; placeholders are not counted */
+    size_t first_dressed, first_word;          /* rows */
+} census;
+
+static census take_census(pla_column column) {
+    census found = {0};
+    for (size_t row = 0; row < column.array->rows; row++) {
+        double cell = pla_cell(column, row);
+        const char *word = pla_table_word(&column.data->table, cell);
+        if (!isnan(cell)) {
+            found.numbers++;
+            found.fractions += fabs(cell) < 0x1p52 && cell != (double)(int64_t)cell;
+        } else if (word && pla_is_dressed_number(word)) {
+            if (found.dressed++ == 0)
+                found.first_dressed = row;
+        } else if (word && !pla_is_placeholder(word) && found.words++ == 0)
+            found.first_word = row;
+    }
+    return found;
+}
+
+/* Tells measurements with a few notes among them from categories such as 2, 4 and "more". */
+static bool has_few_words_and_many_numbers(pla_column column) {
+    pla_level word_items[FEW_WORDS + 1], number_items[MANY_NUMBERS + 1];
+    pla_levels words = {word_items, 0}, numbers = {number_items, 0};
+    for (size_t row = 0; row < column.array->rows; row++) {
+        pla_level level;
+        if (pla_cell_level(column, row, &level)) {
+            bool word = isnan(level.number);
+            pla_levels_add(word ? &words : &numbers, level, word ? FEW_WORDS : MANY_NUMBERS);
+        }
+    }
+    return words.count <= FEW_WORDS && numbers.count > MANY_NUMBERS;
+}
+
+static bool words_are_strays(pla_column column, census found) {
+    size_t quantities = found.numbers + found.dressed;
+    if (quantities <= found.words)
+        return false;
+    return found.words <= 1 || found.words <= quantities / STRAY_ODDS ||
+           found.fractions + found.dressed > found.words || has_few_words_and_many_numbers(column);
+}
+
+pla_status pla_column_is_numeric(pla_column column, bool *numeric, pla_error *error) {
+    *numeric = true;
+    if (!pla_is_table(column.data))
+        return PLA_OK;
+    census found = take_census(column);
+    *numeric = words_are_strays(column, found);
+    if (!*numeric || found.words + found.dressed == 0)
+        return PLA_OK;
+    return pla_cell_number(column, found.words ? found.first_word : found.first_dressed,
+                           &(double){0}, error);
+}
+
+pla_column pla_target_column(const pla_data *data) {
+    if (pla_is_table(data))
+        return (pla_column){data, &data->inputs, data->table.target};
+    return (pla_column){data, data->targets.values ? &data->targets : NULL, 0};
+}
+
+static bool has_two_values(pla_column column) {
+    pla_level items[3];
+    pla_levels values = {items, 0};
+    for (size_t row = 0; row < column.array->rows && values.count <= 2; row++)
+        if (!isnan(pla_cell(column, row)))
+            pla_levels_add(&values, (pla_level){pla_cell(column, row), NULL}, 2);
+    return values.count == 2;
+}
+
+static pla_status guess_task(pla_column target, pla_task *task, pla_error *error) {
+    const pla_array *array = target.array;
+    bool classes = array->columns == 1 && array->type != PLA_FLOAT32 && array->type != PLA_FLOAT64;
+    if (pla_is_table(target.data)) {
+        bool numeric;
+        PLA_TRY(pla_column_is_numeric(target, &numeric, error));
+        classes = !numeric || has_two_values(target);
+    }
+    *task = classes ? PLA_TASK_CLASSES : PLA_TASK_REGRESSION;
+    return PLA_OK;
+}
+
+pla_status pla_resolve_task(const pla_data *data, pla_task *task, pla_error *error) {
+    pla_column target = pla_target_column(data);
+    if ((unsigned)*task > PLA_TASK_REGRESSION)
+        return PLA_FAIL(error, PLA_ERROR_OPTION, "there is no task number %d", (int)*task);
+    if (!target.array)
+        return PLA_FAIL(error, PLA_ERROR_DATA, "%s has no targets to learn from", data->origin);
+    if (*task == PLA_TASK_CLASSES && data->targets.columns > 1)
+        return PLA_FAIL(error, PLA_ERROR_DATA, "%s: classes need one column of targets, not %zu",
+                        data->origin, data->targets.columns);
+    return *task == PLA_TASK_AUTO ? guess_task(target, task, error) : PLA_OK;
+}

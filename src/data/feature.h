@@ -1,0 +1,49 @@
+/* The inside of a transform: a feature for each column, which says what numbers it becomes. */
+#ifndef PLA_DATA_FEATURE_H
+#define PLA_DATA_FEATURE_H
+
+#include "data/levels.h"
+#include "data/transform.h"
+
+typedef enum { PLA_FEATURE_NUMBER, PLA_FEATURE_CATEGORY, PLA_FEATURE_IGNORED } pla_feature_kind;
+
+typedef struct {
+    const char *name; /* NULL for the inputs of an array */
+    pla_feature_kind kind;
+    double offset, scale; /* a number becomes (value - offset) * scale */
+    double fill;          /* the value of a missing number */
+    bool missing_flag;    /* a second input is 1 where the number is missing */
+    pla_levels levels;    /* a category becomes an input for each level */
+    const char *reason;   /* why the column is ignored */
+} pla_feature;
+
+typedef struct {
+    pla_feature *items;
+    size_t count;
+} pla_features;
+
+struct pla_transform {
+    pla_features inputs;
+    pla_features targets;   /* numbers, or one category whose levels are the classes */
+    bool table, header;     /* of the training data */
+    size_t target_position; /* the input columns before the target, where both are in one table */
+    pla_arena memory;
+};
+
+/* The numbers that a feature, or all of them, become. */
+size_t pla_feature_width(const pla_feature *feature);
+size_t pla_features_width(pla_features features);
+
+typedef enum { PLA_SCALE_NOTHING, PLA_SCALE_INPUTS, PLA_SCALE_TARGETS } pla_scaling;
+
+/* Sets the offset, scale, fill and missing flag of each number feature from the data set's rows.
+ * Feature i stands for the i-th column from `first`. */
+pla_status pla_fit_scaling(pla_column first, pla_features features, pla_scaling scaling,
+                           pla_arena *scratch, pla_error *error);
+
+/* Finds in `data` the column of each input feature, and that of the first target. `target->array`
+ * is NULL if the targets are not there; any more of them follow the first. */
+pla_status pla_match_columns(const pla_transform *transform, const pla_data *data, size_t *inputs,
+                             pla_column *target, pla_error *error);
+
+#endif

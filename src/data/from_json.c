@@ -1,0 +1,182 @@
+/* A transform from its JSON (docs/data.md), which comes from a file and is not trusted. */
+#include <math.h>
+#include <stdlib.h>
+
+#include "base/status.h"
+#include "data/feature.h"
+
+typedef struct {
+    pla_transform *transform;
+    pla_error *error;
+} reading;
+
+static pla_status require(reading *in, bool holds, const char *key, const char *expected) {
+    if (holds)
+        return PLA_OK;
+    return PLA_FAIL(in->error, PLA_ERROR_DATA,
+                    "the model's transform is damaged: \"%s\" must be %s", key, expected);
+}
+
+static bool has_text(json_t *object, const char *key, const char *text) {
+    const char *found = json_string_value(json_object_get(object, key));
+    return found && strcmp(found, text) == 0;
+}
+
+/* The value under `key`; where that is a list with one for each of `count` columns, that of column
+ * `index`. A `count` of 0 allows no list. */
+typedef struct {
+    json_t *object;
+    size_t index, count;
+} entry;
+
+static json_t *get(entry from, const char *key) {
+    json_t *value = json_object_get(from.object, key);
+    bool listed = from.count > 0 && json_array_size(value) == from.count;
+    return listed ? json_array_get(value, from.index) : value;
+}
+
+static pla_status read_number(reading *in, entry from, const char *key, double *number) {
+    *number = json_number_value(get(from, key));
+    return require(in, json_is_number(get(from, key)), key, "a number for each column");
+}
+
+static pla_status read_flag(reading *in, entry from, const char *key, bool *flag) {
+    *flag = json_is_true(get(from, key));
+    return require(in, json_is_boolean(get(from, key)), key, "true or false");
+}
+
+static pla_status read_count(reading *in, json_t *object, const char *key, size_t most,
+                             size_t *count) {
+    json_t *value = json_object_get(object, key);
+    json_int_t whole = json_is_integer(value) ? json_integer_value(value) : -1;
+    *count = (size_t)whole;
+    return require(in, whole >= 0 && whole <= (json_int_t)most, key, "a whole number in its range");
+}
+
+static pla_status read_text(reading *in, json_t *value, const char *key, const char **text) {
+    PLA_TRY(require(in, json_is_string(value), key, "text"));
+    *text = pla_arena_print(&in->transform->memory, "%s", json_string_value(value));
+    return *text ? PLA_OK : PLA_OUT_OF_MEMORY(in->error);
+}
+
+static pla_status read_member(reading *in, json_t *object, const char *key, const char **text) {
+    return read_text(in, json_object_get(object, key), key, text);
+}
+
+static pla_status read_levels(reading *in, json_t *object, const char *key, size_t fewest,
+                              pla_feature *feature) {
+    json_t *list = json_object_get(object, key);
+    size_t count = json_array_size(list);
+    PLA_TRY(require(in, count >= fewest && count <= PLA_MOST_CLASSES, key, "a list of fair size"));
+    pla_level *levels = pla_arena_array(&in->transform->memory, count, sizeof *levels);
+    if (!levels)
+        return PLA_OUT_OF_MEMORY(in->error);
+    for (size_t i = 0; i < count; i++) {
+        const char *text;
+        PLA_TRY(read_text(in, json_array_get(list, i), key, &text));
+        levels[i] = pla_text_level(text);
+        PLA_TRY(require(in, i == 0 || pla_level_compare(levels[i - 1], levels[i]) < 0, key,
+                        "sorted and distinct"));
+    }
+    feature->kind = PLA_FEATURE_CATEGORY;
+    feature->levels = (pla_levels){levels, count};
+    return PLA_OK;
+}
+
+static pla_status make_features(reading *in, size_t count, pla_features *features) {
+    PLA_TRY(require(in, count > 0 && count <= PLA_MOST_COLUMNS, "columns", "one or more"));
+    *features =
+        (pla_features){pla_arena_array(&in->transform->memory, count, sizeof(pla_feature)), count};
+    return features->items ? PLA_OK : PLA_OUT_OF_MEMORY(in->error);
+}
+
+static pla_status read_scaling(reading *in, entry from, pla_feature *feature) {
+    PLA_TRY(read_number(in, from, "offset", &feature->offset));
+    PLA_TRY(read_number(in, from, "scale", &feature->scale));
+    return require(in, feature->scale >= 0, "scale", "at least 0");
+}
+
+static pla_status read_numeric_input(reading *in, entry from, pla_feature *feature) {
+    PLA_TRY(read_scaling(in, from, feature));
+    PLA_TRY(read_number(in, from, "fill", &feature->fill));
+    return read_flag(in, from, "missing_flag", &feature->missing_flag);
+}
+
+static pla_status read_column(reading *in, json_t *column, pla_feature *feature) {
+    PLA_TRY(read_member(in, column, "name", &feature->name));
+    if (has_text(column, "kind", "number"))
+        return read_numeric_input(in, (entry){column, 0, 0}, feature);
+    if (has_text(column, "kind", "category"))
+        return read_levels(in, column, "categories", 1, feature);
+    PLA_TRY(
+        require(in, has_text(column, "kind", "ignored"), "kind", "number, category or ignored"));
+    feature->kind = PLA_FEATURE_IGNORED;
+    return read_member(in, column, "reason", &feature->reason);
+}
+
+static pla_status read_table(reading *in, json_t *json) {
+    pla_transform *transform = in->transform;
+    pla_features *inputs = &transform->inputs;
+    json_t *columns = json_object_get(json, "columns");
+    transform->table = true;
+    PLA_TRY(read_flag(in, (entry){json, 0, 0}, "header", &transform->header));
+    PLA_TRY(make_features(in, json_array_size(columns), inputs));
+    PLA_TRY(read_count(in, json, "target_position", inputs->count, &transform->target_position));
+    for (size_t i = 0; i < inputs->count; i++)
+        PLA_TRY(read_column(in, json_array_get(columns, i), &inputs->items[i]));
+    return require(in, pla_features_width(*inputs) > 0, "columns", "more than ignored ones");
+}
+
+static pla_status read_inputs(reading *in, json_t *json) {
+    if (has_text(json, "kind", "table"))
+        return read_table(in, json);
+    PLA_TRY(require(in, has_text(json, "kind", "array"), "inputs", "a table or an array"));
+    pla_features *inputs = &in->transform->inputs;
+    size_t count;
+    PLA_TRY(read_count(in, json, "columns", PLA_MOST_COLUMNS, &count));
+    PLA_TRY(make_features(in, count, inputs));
+    in->transform->target_position = count;
+    for (size_t i = 0; i < count; i++)
+        PLA_TRY(read_numeric_input(in, (entry){json, i, count}, &inputs->items[i]));
+    return PLA_OK;
+}
+
+static pla_status read_regression(reading *in, json_t *columns) {
+    pla_features *targets = &in->transform->targets;
+    PLA_TRY(make_features(in, json_array_size(columns), targets));
+    PLA_TRY(require(in, targets->count == 1 || !in->transform->table, "target",
+                    "one column of a table"));
+    for (size_t t = 0; t < targets->count; t++) {
+        json_t *column = json_array_get(columns, t);
+        pla_feature *target = &targets->items[t];
+        PLA_TRY(read_member(in, column, "name", &target->name));
+        PLA_TRY(read_scaling(in, (entry){column, 0, 0}, target));
+        PLA_TRY(require(in, isfinite(1 / target->scale), "scale", "above 0 for a target"));
+    }
+    return PLA_OK;
+}
+
+static pla_status read_target(reading *in, json_t *json) {
+    if (has_text(json, "task", "regression"))
+        return read_regression(in, json_object_get(json, "columns"));
+    PLA_TRY(require(in, has_text(json, "task", "classes"), "task", "classes or regression"));
+    pla_features *targets = &in->transform->targets;
+    PLA_TRY(make_features(in, 1, targets));
+    PLA_TRY(read_member(in, json, "name", &targets->items->name));
+    return read_levels(in, json, "labels", 2, targets->items);
+}
+
+pla_status pla_transform_from_json(json_t *json, pla_transform **transform, pla_error *error) {
+    *transform = NULL;
+    reading in = {calloc(1, sizeof *in.transform), error};
+    if (!in.transform)
+        return PLA_OUT_OF_MEMORY(error);
+    pla_status status = read_inputs(&in, json_object_get(json, "inputs"));
+    if (status == PLA_OK)
+        status = read_target(&in, json_object_get(json, "target"));
+    if (status == PLA_OK)
+        *transform = in.transform;
+    else
+        pla_transform_free(in.transform);
+    return status;
+}

@@ -1,0 +1,218 @@
+/* Fitting the scale of numbers. Columns are standardised, except that an image's pixels share one
+ * scale and keep their zeros, which the kernels skip. Every pass goes row by row, in loops that
+ * the compiler vectorises. */
+#include <math.h>
+
+#include "base/status.h"
+#include "data/feature.h"
+
+enum { SAMPLE_ROWS = 1024, FEWEST_PIXELS = 36 };
+
+/* Beyond this a square could overflow. */
+static const double largest_value = 1e140;
+
+/* Sums over rows, [columns] each. They are taken about a value of the column itself, so that a
+ * huge offset cancels exactly and a constant column has no variance at all. */
+typedef struct {
+    double *pivot, *count, *sum, *squares;
+} moments;
+
+/* What a sample of the rows shows of a column. */
+typedef struct {
+    double least, most;
+    size_t nonzero;
+} extent;
+
+static pla_column column_at(pla_column first, size_t index) {
+    first.index += index;
+    return first;
+}
+
+static bool is_number(pla_features features, size_t index) {
+    return features.items[index].kind == PLA_FEATURE_NUMBER;
+}
+
+static void load_row(pla_column first, size_t row, size_t columns, double *restrict values) {
+    pla_array array = *first.array; /* a local copy lets the type's test leave the loop */
+    for (size_t c = 0; c < columns; c++)
+        values[c] = pla_cell((pla_column){NULL, &array, first.index + c}, row);
+}
+
+/* ---- Images ---- */
+
+/* Returns the rows sampled. */
+static size_t sample_extents(pla_column first, size_t columns, double *values, extent *extents) {
+    const pla_data *data = first.data;
+    size_t sampled = data->count < SAMPLE_ROWS ? data->count : SAMPLE_ROWS;
+    for (size_t i = 0; i < sampled; i++) {
+        load_row(first, data->rows[i * data->count / sampled], columns, values);
+        for (size_t c = 0; c < columns; c++) {
+            extent *seen = &extents[c];
+            seen->least = i == 0 || values[c] < seen->least ? values[c] : seen->least;
+            seen->most = i == 0 || values[c] > seen->most ? values[c] : seen->most;
+            seen->nonzero += values[c] != 0;
+        }
+    }
+    return sampled;
+}
+
+/* Flattened images are bytes or rich in zeros, and one scale suits all their columns: a pixel
+ * spans much of the full range, or lies at the edge and is nearly always zero. In a table, a narrow
+ * column would drown. */
+static bool looks_like_pixels(pla_features features, const extent *extents, size_t rows,
+                              bool bytes) {
+    size_t columns = 0, nonzero = 0, wide = 0, narrow = 0;
+    double peak = 0;
+    for (size_t c = 0; c < features.count; c++)
+        if (is_number(features, c)) {
+            columns++;
+            nonzero += extents[c].nonzero;
+            peak = fmax(peak, fmax(extents[c].most, -extents[c].least));
+        }
+    for (size_t c = 0; c < features.count; c++) {
+        double span = extents[c].most - extents[c].least;
+        if (!is_number(features, c) || span == 0)
+            continue;
+        if (span >= peak / 8)
+            wide++;
+        else if (extents[c].nonzero > rows / 10)
+            return false;
+        else
+            narrow++;
+    }
+    return columns >= FEWEST_PIXELS && wide > narrow && (bytes || 3 * nonzero < 2 * rows * columns);
+}
+
+static double peak_of_bytes(const uint8_t *values, size_t count) {
+    uint8_t peak = 0;
+    for (size_t i = 0; i < count; i++)
+        peak = values[i] > peak ? values[i] : peak;
+    return peak;
+}
+
+/* The bits of a magnitude order as integers do, with NaN on top. */
+static double peak_of_floats(const float *values, size_t count) {
+    int32_t most = 0;
+    for (size_t i = 0; i < count; i++) {
+        int32_t bits;
+        memcpy(&bits, &values[i], sizeof bits);
+        bits &= INT32_MAX;
+        most = bits > most ? bits : most;
+    }
+    float peak;
+    memcpy(&peak, &most, sizeof peak);
+    return peak;
+}
+
+/* The largest magnitude; NaN if a value is missing. */
+static double peak_of_row(pla_column first, size_t row, pla_features features, double *values) {
+    const pla_array *array = first.array;
+    size_t start = row * array->columns;
+    if (array->type == PLA_UINT8)
+        return peak_of_bytes((const uint8_t *)array->values + start, array->columns);
+    if (array->type == PLA_FLOAT32)
+        return peak_of_floats((const float *)array->values + start, array->columns);
+    double peak = 0;
+    load_row(first, row, features.count, values);
+    for (size_t c = 0; c < features.count && !isnan(peak); c++)
+        if (is_number(features, c) && !(fabs(values[c]) <= peak))
+            peak = fabs(values[c]);
+    return peak;
+}
+
+/* False if missing or infinite values leave the columns to be handled one by one. */
+static bool share_one_scale(pla_column first, pla_features features, double *values) {
+    double peak = 0;
+    for (size_t i = 0; i < first.data->count; i++) {
+        double row_peak = peak_of_row(first, first.data->rows[i], features, values);
+        if (!isfinite(row_peak))
+            return false;
+        peak = fmax(peak, row_peak);
+    }
+    for (size_t c = 0; c < features.count; c++)
+        features.items[c].scale = isfinite(1 / peak) ? 1 / peak : 1;
+    return true;
+}
+
+/* ---- Columns, one by one ---- */
+
+static double first_value(pla_column column) {
+    for (size_t i = 0; i < column.data->count; i++)
+        if (!isnan(pla_cell(column, column.data->rows[i])))
+            return pla_cell(column, column.data->rows[i]);
+    return 0;
+}
+
+static void add_row(const double *restrict values, size_t columns, const double *restrict pivot,
+                    double *restrict count, double *restrict sum, double *restrict squares) {
+    for (size_t c = 0; c < columns; c++) {
+        double distance = values[c] - pivot[c];
+        double present = distance == distance ? 1 : 0;
+        distance = distance == distance ? distance : 0;
+        count[c] += present;
+        sum[c] += distance;
+        squares[c] += distance * distance;
+    }
+}
+
+static pla_status refuse_huge_value(pla_column column, pla_error *error) {
+    for (size_t i = 0; i < column.data->count; i++) {
+        double value;
+        PLA_TRY(pla_cell_number(column, column.data->rows[i], &value, error));
+        if (fabs(value) > largest_value)
+            return pla_cell_error(column, column.data->rows[i], "is too large", error);
+    }
+    return PLA_OK;
+}
+
+static void standardise(pla_feature *feature, double variance, pla_scaling scaling) {
+    feature->offset = feature->fill;
+    if (variance > 0)
+        feature->scale = 1 / sqrt(variance);
+    else if (scaling == PLA_SCALE_INPUTS)
+        feature->scale = 0; /* its weights learn nothing, so other values must not reach them */
+}
+
+static pla_status fit_each_column(pla_column first, pla_features features, pla_scaling scaling,
+                                  double *values, moments sums, pla_error *error) {
+    const pla_data *data = first.data;
+    for (size_t c = 0; c < features.count; c++)
+        sums.pivot[c] = is_number(features, c) ? first_value(column_at(first, c)) : 0;
+    for (size_t i = 0; i < data->count; i++) {
+        load_row(first, data->rows[i], features.count, values);
+        add_row(values, features.count, sums.pivot, sums.count, sums.sum, sums.squares);
+    }
+    for (size_t c = 0; c < features.count; c++) {
+        if (!is_number(features, c))
+            continue;
+        if (!isfinite(sums.squares[c] + sums.pivot[c]))
+            PLA_TRY(refuse_huge_value(column_at(first, c), error));
+        double count = fmax(sums.count[c], 1), shift = sums.sum[c] / count;
+        pla_feature *feature = &features.items[c];
+        feature->fill = sums.pivot[c] + shift;
+        feature->missing_flag = sums.count[c] < (double)data->count;
+        if (scaling != PLA_SCALE_NOTHING)
+            standardise(feature, sums.squares[c] / count - shift * shift, scaling);
+    }
+    return PLA_OK;
+}
+
+pla_status pla_fit_scaling(pla_column first, pla_features features, pla_scaling scaling,
+                           pla_arena *scratch, pla_error *error) {
+    size_t n = features.count;
+    double *values = pla_arena_array(scratch, n, 5 * sizeof *values);
+    extent *extents = pla_arena_array(scratch, n, sizeof *extents);
+    if (!values || !extents)
+        return PLA_OUT_OF_MEMORY(error);
+    for (size_t c = 0; c < n; c++)
+        features.items[c].scale = 1;
+    if (scaling == PLA_SCALE_INPUTS) {
+        bool image = first.data->image ||
+                     looks_like_pixels(features, extents, sample_extents(first, n, values, extents),
+                                       first.array->type == PLA_UINT8);
+        if (image && share_one_scale(first, features, values))
+            return PLA_OK;
+    }
+    moments sums = {values + n, values + 2 * n, values + 3 * n, values + 4 * n};
+    return fit_each_column(first, features, scaling, values, sums, error);
+}

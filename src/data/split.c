@@ -1,0 +1,123 @@
+/* Holding out rows, the same share of each class. */
+#include <math.h>
+
+#include "base/random.h"
+#include "base/status.h"
+#include "data/levels.h"
+
+/* Rows fall into strata: one for each class, or a single one. Those without a target are in none,
+ * and stay in training. */
+typedef struct {
+    int32_t *of_row; /* [data->count]; -1 for none */
+    size_t *quotas;  /* [count]: at first the rows in each, then those to hold out */
+    size_t count;
+} strata;
+
+static pla_status find_strata(const pla_data *data, pla_task task, pla_arena *scratch,
+                              strata *found, pla_error *error) {
+    pla_column target = pla_target_column(data);
+    pla_levels classes = {0};
+    if (target.array) {
+        PLA_TRY(pla_resolve_task(data, &task, error));
+        if (task == PLA_TASK_CLASSES)
+            PLA_TRY(pla_levels_collect(target, PLA_MOST_CLASSES, scratch, &classes, &(size_t){0},
+                                       error));
+    }
+    found->count = classes.count ? classes.count : 1;
+    found->of_row = pla_arena_array(scratch, data->count, sizeof *found->of_row);
+    found->quotas = pla_arena_array(scratch, found->count, sizeof *found->quotas);
+    if (!found->of_row || !found->quotas)
+        return PLA_OUT_OF_MEMORY(error);
+    for (size_t i = 0; i < data->count; i++) {
+        int32_t stratum = 0;
+        pla_level level;
+        if (classes.count)
+            stratum = pla_cell_level(target, data->rows[i], &level)
+                          ? pla_levels_find(&classes, level)
+                          : -1;
+        else if (target.array && isnan(pla_cell(target, data->rows[i])))
+            stratum = -1;
+        found->of_row[i] = stratum;
+        if (stratum >= 0)
+            found->quotas[stratum]++;
+    }
+    return PLA_OK;
+}
+
+/* Each stratum's rounding is carried to the next, so that many small classes add up to the share.
+ * Every stratum keeps a row for training. Returns the total. */
+static size_t set_quotas(strata *found, double share) {
+    size_t total = 0;
+    double carried = 0;
+    for (size_t s = 0; s < found->count; s++) {
+        double size = (double)found->quotas[s], due = size * share + carried;
+        double rounded = floor(due + 0.5);
+        carried = due - rounded;
+        found->quotas[s] = (size_t)fmax(0, fmin(rounded, size - 1));
+        total += found->quotas[s];
+    }
+    return total;
+}
+
+/* Sets held[i] for the data set's i-th row, and counts them. */
+static pla_status draw(const pla_data *data, pla_task task, double share, uint64_t seed,
+                       pla_arena *scratch, bool *held, size_t *held_count, pla_error *error) {
+    strata found;
+    PLA_TRY(find_strata(data, task, scratch, &found, error));
+    uint32_t *order = pla_arena_array(scratch, data->count, sizeof *order);
+    if (!order)
+        return PLA_OUT_OF_MEMORY(error);
+    for (size_t i = 0; i < data->count; i++)
+        order[i] = (uint32_t)i;
+    pla_random stream = pla_random_stream(seed, PLA_RANDOM_SPLIT, 0);
+    pla_random_shuffle(&stream, order, data->count);
+    *held_count = set_quotas(&found, data->indivisible ? 0 : share);
+    for (size_t i = 0; i < data->count; i++) {
+        int32_t stratum = found.of_row[order[i]];
+        if (stratum >= 0 && found.quotas[stratum] > 0) {
+            found.quotas[stratum]--;
+            held[order[i]] = true;
+        }
+    }
+    return PLA_OK;
+}
+
+static pla_status select_rows(const pla_data *data, const bool *held, bool side, size_t count,
+                              pla_data **part, pla_error *error) {
+    uint32_t *rows;
+    *part = pla_data_view(data, count, &rows);
+    if (!*part)
+        return PLA_OUT_OF_MEMORY(error);
+    for (size_t i = 0; i < data->count; i++)
+        if (held[i] == side)
+            *rows++ = data->rows[i];
+    return PLA_OK;
+}
+
+static pla_status split(const pla_data *data, pla_task task, double share, uint64_t seed,
+                        pla_arena *scratch, pla_data **training, pla_data **held_out,
+                        pla_error *error) {
+    size_t count = 0;
+    bool *held = pla_arena_array(scratch, data->count, sizeof *held);
+    if (!held)
+        return PLA_OUT_OF_MEMORY(error);
+    PLA_TRY(draw(data, task, share, seed, scratch, held, &count, error));
+    PLA_TRY(select_rows(data, held, false, data->count - count, training, error));
+    return count ? select_rows(data, held, true, count, held_out, error) : PLA_OK;
+}
+
+pla_status pla_data_split(const pla_data *data, pla_task task, double share, uint64_t seed,
+                          pla_data **training, pla_data **held_out, pla_error *error) {
+    *training = *held_out = NULL;
+    if (!(share >= 0 && share < 1))
+        return PLA_FAIL(error, PLA_ERROR_OPTION,
+                        "the share to hold out is %g, but must be at least 0 and below 1", share);
+    pla_arena scratch = {0};
+    pla_status status = split(data, task, share, seed, &scratch, training, held_out, error);
+    pla_arena_free(&scratch);
+    if (status != PLA_OK) {
+        pla_data_free(*training);
+        *training = NULL;
+    }
+    return status;
+}

@@ -1,0 +1,95 @@
+/* A transform as JSON (docs/data.md). json_pack takes over each "o", and fails if one is NULL, so a
+ * failed allocation anywhere makes the whole NULL. */
+#include "data/feature.h"
+
+typedef json_t *item_writer(const void *list, size_t index);
+
+static json_t *write_list(const void *list, size_t count, item_writer *write) {
+    json_t *array = json_array();
+    for (size_t i = 0; array && i < count; i++)
+        if (json_array_append_new(array, write(list, i)) != 0) {
+            json_decref(array);
+            return NULL;
+        }
+    return array;
+}
+
+static json_t *write_level(const void *levels, size_t index) {
+    return json_string(((const pla_level *)levels)[index].text);
+}
+
+static json_t *write_levels(const pla_feature *feature) {
+    return write_list(feature->levels.items, feature->levels.count, write_level);
+}
+
+static json_t *write_column(const void *features, size_t index) {
+    const pla_feature *feature = (const pla_feature *)features + index;
+    if (feature->kind == PLA_FEATURE_NUMBER)
+        return json_pack("{ss ss sf sf sf sb}", "name", feature->name, "kind", "number", "offset",
+                         feature->offset, "scale", feature->scale, "fill", feature->fill,
+                         "missing_flag", feature->missing_flag);
+    if (feature->kind == PLA_FEATURE_CATEGORY)
+        return json_pack("{ss ss so}", "name", feature->name, "kind", "category", "categories",
+                         write_levels(feature));
+    return json_pack("{ss ss ss}", "name", feature->name, "kind", "ignored", "reason",
+                     feature->reason);
+}
+
+static json_t *write_offset(const void *features, size_t index) {
+    return json_real(((const pla_feature *)features)[index].offset);
+}
+
+static json_t *write_scale(const void *features, size_t index) {
+    return json_real(((const pla_feature *)features)[index].scale);
+}
+
+static json_t *write_fill(const void *features, size_t index) {
+    return json_real(((const pla_feature *)features)[index].fill);
+}
+
+static json_t *write_missing_flag(const void *features, size_t index) {
+    return json_boolean(((const pla_feature *)features)[index].missing_flag);
+}
+
+/* One value if all the columns share it, else a list. */
+static json_t *write_each(pla_features features, item_writer *write) {
+    json_t *list = write_list(features.items, features.count, write);
+    for (size_t i = 1; i < json_array_size(list); i++)
+        if (!json_equal(json_array_get(list, 0), json_array_get(list, i)))
+            return list;
+    json_t *shared = json_incref(json_array_get(list, 0));
+    json_decref(list);
+    return shared;
+}
+
+static json_t *write_inputs(const pla_transform *transform) {
+    pla_features inputs = transform->inputs;
+    if (transform->table)
+        return json_pack("{ss sb sI so}", "kind", "table", "header", transform->header,
+                         "target_position", (json_int_t)transform->target_position, "columns",
+                         write_list(inputs.items, inputs.count, write_column));
+    return json_pack("{ss sI so so so so}", "kind", "array", "columns", (json_int_t)inputs.count,
+                     "offset", write_each(inputs, write_offset), "scale",
+                     write_each(inputs, write_scale), "fill", write_each(inputs, write_fill),
+                     "missing_flag", write_each(inputs, write_missing_flag));
+}
+
+static json_t *write_regression_target(const void *features, size_t index) {
+    const pla_feature *target = (const pla_feature *)features + index;
+    return json_pack("{ss sf sf}", "name", target->name, "offset", target->offset, "scale",
+                     target->scale);
+}
+
+static json_t *write_target(const pla_transform *transform) {
+    pla_features targets = transform->targets;
+    if (pla_transform_task(transform) == PLA_TASK_CLASSES)
+        return json_pack("{ss ss so}", "task", "classes", "name", targets.items->name, "labels",
+                         write_levels(targets.items));
+    return json_pack("{ss so}", "task", "regression", "columns",
+                     write_list(targets.items, targets.count, write_regression_target));
+}
+
+json_t *pla_transform_to_json(const pla_transform *transform) {
+    return json_pack("{so so}", "inputs", write_inputs(transform), "target",
+                     write_target(transform));
+}
