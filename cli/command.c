@@ -73,9 +73,10 @@ static pla_status read_operands(command_line *line, pla_error *error) {
 pla_status command_line_read(command_line *line, const option *options, pla_error *error) {
     line->texts = calloc((size_t)line->count + 1, sizeof *line->texts);
     line->table = popt_table(options);
-    if (line->texts && line->table)
-        line->parser = poptGetContext(NULL, line->count, line->words, line->table,
-                                      POPT_CONTEXT_KEEP_FIRST | POPT_CONTEXT_NO_EXEC);
+    if (!line->texts || !line->table)
+        return OUT_OF_MEMORY(error);
+    line->parser = poptGetContext(NULL, line->count, line->words, line->table,
+                                  POPT_CONTEXT_KEEP_FIRST | POPT_CONTEXT_NO_EXEC);
     if (!line->parser)
         return OUT_OF_MEMORY(error);
     int found;

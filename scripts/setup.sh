@@ -1,4 +1,4 @@
-# shellcheck shell=bash
+# shellcheck shell=bash disable=SC2034 # the other parts use $build
 # Installing what is missing, and building. A part of ./run.
 
 build=$(realpath -m "${PLASTICA_BUILD:-build}")
