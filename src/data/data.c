@@ -5,7 +5,7 @@
 #include "base/status.h"
 #include "data/spelling.h"
 
-static void free_parts(const pla_data *parts) {
+void pla_data_free_parts(const pla_data *parts) {
     if (!parts->owner)
         return;
     free((void *)parts->inputs.values);
@@ -62,7 +62,7 @@ pla_status pla_data_create(const pla_data *parts, pla_data **data, pla_error *er
     pla_status status = check_parts(parts, error);
     *data = status == PLA_OK ? pla_data_view(parts, parts->inputs.rows, &rows) : NULL;
     if (!*data) {
-        free_parts(parts);
+        pla_data_free_parts(parts);
         return status == PLA_OK ? PLA_OUT_OF_MEMORY(error) : status;
     }
     for (size_t row = 0; row < parts->inputs.rows; row++)
@@ -87,7 +87,7 @@ size_t pla_data_rows(const pla_data *data) {
 
 void pla_data_free(pla_data *data) {
     if (data)
-        free_parts(data);
+        pla_data_free_parts(data);
     free(data);
 }
 

@@ -37,6 +37,9 @@ struct pla_data {
  * it takes the arrays and the table, even when it fails. */
 PLA_API pla_status pla_data_create(const pla_data *parts, pla_data **data, pla_error *error);
 
+/* Frees what `parts` owns, for a reader that gives up. */
+PLA_API void pla_data_free_parts(const pla_data *parts);
+
 /* Some rows of `whole`, which must outlive the view. The caller fills `*rows` [count]. */
 pla_data *pla_data_view(const pla_data *whole, size_t count, uint32_t **rows);
 

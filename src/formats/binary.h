@@ -1,0 +1,25 @@
+/* The body of a binary array file: numbers of any size and order, end to end. */
+#ifndef PLA_FORMATS_BINARY_H
+#define PLA_FORMATS_BINARY_H
+
+#include "formats/stream.h"
+
+enum { PLA_MOST_AXES = 32 };
+
+typedef struct {
+    char kind;   /* 'u'nsigned, signed 'i'nteger or 'f'loat */
+    size_t size; /* bytes in a number */
+    bool big_endian;
+    bool column_major; /* the first axis changes fastest */
+    size_t axes, shape[PLA_MOST_AXES];
+} pla_layout;
+
+/* Reads a file's header, up to the first number. */
+typedef pla_status pla_layout_reader(pla_stream *stream, pla_layout *layout, pla_error *error);
+
+/* A data set from one array file and, unless `targets_path` is NULL, another of the same format.
+ * The first axis is the rows, and the others are flattened. */
+pla_status pla_read_arrays(pla_stream *inputs, const char *targets_path,
+                           pla_layout_reader *read_layout, pla_data **data, pla_error *error);
+
+#endif

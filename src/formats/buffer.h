@@ -1,0 +1,30 @@
+/* Bytes that grow at the end. A zeroed struct is empty; `free` releases `bytes`. */
+#ifndef PLA_FORMATS_BUFFER_H
+#define PLA_FORMATS_BUFFER_H
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/status.h"
+
+typedef struct {
+    void *bytes;
+    size_t size, room;
+} pla_buffer;
+
+static inline pla_status pla_buffer_append(pla_buffer *buffer, const void *bytes, size_t size,
+                                           pla_error *error) {
+    if (!buffer->bytes || size > buffer->room - buffer->size) {
+        size_t needed = buffer->size + size, room = 2 * needed + 256;
+        void *grown = needed < PTRDIFF_MAX / 4 ? realloc(buffer->bytes, room) : NULL;
+        if (!grown)
+            return PLA_OUT_OF_MEMORY(error);
+        buffer->bytes = grown;
+        buffer->room = room;
+    }
+    memcpy((char *)buffer->bytes + buffer->size, bytes, size);
+    buffer->size += size;
+    return PLA_OK;
+}
+
+#endif

@@ -1,0 +1,62 @@
+#include "formats/dialect.h"
+
+#include <string.h>
+
+#include "base/status.h"
+#include "data/spelling.h"
+#include "formats/records.h"
+
+enum { SAMPLE_RECORDS = 256 };
+
+typedef struct {
+    size_t widths[SAMPLE_RECORDS], count;
+    size_t points, commas; /* cells that are surely decimals with this mark */
+} sample;
+
+/* 1,234 may be a thousand and more; 0,234 and 1,23 and 1234,567 cannot. */
+static bool is_surely_decimal(const char *cell, char mark) {
+    const char *digits = cell + strspn(cell, "+-"), *found = strchr(digits, mark);
+    if (!found || !pla_parse_number(cell, mark, &(double){0}))
+        return false;
+    return found == digits || found - digits > 3 || *digits == '0' || strlen(found + 1) != 3;
+}
+
+static pla_status note_record(const pla_record *record, void *context) {
+    sample *seen = context;
+    seen->widths[seen->count++] = record->count;
+    for (size_t i = 0; i < record->count; i++) {
+        seen->points += is_surely_decimal(pla_record_cell(record, i), '.');
+        seen->commas += is_surely_decimal(pla_record_cell(record, i), ',');
+    }
+    return seen->count < SAMPLE_RECORDS ? PLA_OK : PLA_STOPPED;
+}
+
+static size_t records_of_width(const sample *seen, size_t width) {
+    size_t count = 0;
+    for (size_t i = 0; i < seen->count; i++)
+        count += seen->widths[i] == width;
+    return count;
+}
+
+/* The delimiter is the one that cuts the most records into the same number of cells. The comma
+ * loses a tie, since it may be a decimal mark. */
+pla_status pla_find_dialect(pla_stream *stream, pla_dialect *dialect, pla_error *error) {
+    *dialect = (pla_dialect){',', '.', 1};
+    size_t best = 0;
+    for (const char *delimiter = "\t;|,"; *delimiter; delimiter++) {
+        sample seen = {0};
+        /* Malformed text only ends the sample: it may be well formed under another delimiter. */
+        if (pla_scan_records(stream, *delimiter, true, note_record, &seen, NULL) ==
+            PLA_ERROR_MEMORY)
+            return PLA_OUT_OF_MEMORY(error);
+        for (size_t i = 0; i < seen.count; i++) {
+            size_t agreeing = records_of_width(&seen, seen.widths[i]);
+            if (seen.widths[i] > 1 && agreeing > best) {
+                best = agreeing;
+                *dialect = (pla_dialect){*delimiter, seen.commas > seen.points ? ',' : '.',
+                                         seen.widths[i]};
+            }
+        }
+    }
+    return PLA_OK;
+}

@@ -1,0 +1,122 @@
+#include "formats/header.h"
+
+#include <math.h>
+
+#include "data/spelling.h"
+
+enum { SAMPLE_ROWS = 1000 };
+
+/* What the first row holds, and how it compares with the rows below. */
+typedef struct {
+    size_t numbers, words;
+    size_t words_over_numbers; /* in a column that goes on in numbers */
+    size_t words_repeated;     /* lower in their column */
+    size_t words_over_repeats; /* alone in a column whose next word repeats */
+    size_t wholes_over_fractions;
+    size_t rises, falls; /* from one number to the next */
+    bool counts_up;      /* its numbers are 0, 1, 2... */
+} evidence;
+
+static size_t sampled_rows(const pla_data *table) {
+    return table->inputs.rows < SAMPLE_ROWS ? table->inputs.rows : SAMPLE_ROWS;
+}
+
+static const char *word_at(pla_column column, size_t row) {
+    const char *word = pla_table_word(&column.data->table, pla_cell(column, row));
+    return word && !pla_is_placeholder(word) ? word : NULL;
+}
+
+static bool repeats_below(pla_column column, size_t row) {
+    const char *word = row < column.array->rows ? word_at(column, row) : NULL;
+    while (word && ++row < sampled_rows(column.data))
+        if (word_at(column, row) && strcmp(word_at(column, row), word) == 0)
+            return true;
+    return false;
+}
+
+static void weigh_word(pla_column column, evidence *found) {
+    size_t numbers = 0, words = 0;
+    for (size_t row = 1; row < sampled_rows(column.data); row++) {
+        numbers += !isnan(pla_cell(column, row));
+        words += word_at(column, row) != NULL;
+    }
+    found->words++;
+    if (repeats_below(column, 0))
+        found->words_repeated++;
+    else if (numbers > words)
+        found->words_over_numbers++;
+    else
+        found->words_over_repeats += repeats_below(column, 1);
+}
+
+static void weigh_number(pla_column column, double previous, evidence *found) {
+    double number = pla_cell(column, 0), below = column.array->rows > 1 ? pla_cell(column, 1) : 0;
+    found->counts_up &= number == (double)found->numbers++;
+    found->wholes_over_fractions += number == floor(number) && below > floor(below);
+    found->rises += number > previous;
+    found->falls += number < previous;
+}
+
+static evidence weigh_first_row(const pla_data *table) {
+    evidence found = {.counts_up = true};
+    double previous = NAN;
+    for (size_t c = 0; c < table->inputs.columns; c++) {
+        pla_column column = {table, &table->inputs, c};
+        if (word_at(column, 0)) {
+            weigh_word(column, &found);
+        } else if (!isnan(pla_cell(column, 0))) {
+            weigh_number(column, previous, &found);
+            previous = pla_cell(column, 0);
+        }
+    }
+    return found;
+}
+
+static bool is_in_first_row(const pla_data *table, const char *name, size_t likely) {
+    return pla_table_find(&table->table, table->inputs.columns, name, likely) != SIZE_MAX;
+}
+
+/* One match could be chance, so most of the first few names must be there. */
+static bool has_known_names(const pla_data *table, const pla_transform *known) {
+    size_t tried = known->inputs.count < 64 ? known->inputs.count : 64, found = 0;
+    for (size_t i = 0; i < tried; i++)
+        found += is_in_first_row(table, known->inputs.items[i].name, i);
+    return 2 * found > tried;
+}
+
+/* A file to predict may have a single row, which only the model can tell from a header. */
+static bool has_words_for_known_numbers(const pla_data *table, const pla_transform *known) {
+    size_t words = 0;
+    for (size_t c = 0; c < table->inputs.columns; c++)
+        words += word_at((pla_column){table, &table->inputs, c}, 0) != NULL;
+    for (size_t i = 0; i < known->inputs.count; i++)
+        if (known->inputs.items[i].kind == PLA_FEATURE_NUMBER)
+            return words == table->inputs.columns;
+    return false;
+}
+
+/* Names may be numbers, such as years, wavelengths or pandas's 0, 1, 2, but these come in order. */
+static bool numbers_are_names(evidence found, bool predicting) {
+    bool ordered = found.rises + 1 == found.numbers || found.falls + 1 == found.numbers;
+    if (found.words_over_numbers > 0)
+        return ordered || found.words_over_numbers > found.numbers;
+    if (found.numbers < 3 || found.words_repeated > 0)
+        return false;
+    if (found.counts_up)
+        return found.wholes_over_fractions > 1 || (!predicting && found.numbers > 4);
+    return !predicting && found.rises + 1 == found.numbers && found.words_over_repeats > 0;
+}
+
+bool pla_has_header(const pla_data *table, const char *target, const pla_transform *known) {
+    if (known && known->header && has_known_names(table, known))
+        return true;
+    if (target && !pla_parse_number(target, '.', &(double){0}) && is_in_first_row(table, target, 0))
+        return true;
+    evidence found = weigh_first_row(table);
+    if (found.numbers > 0)
+        return numbers_are_names(found, known != NULL);
+    if (found.words_over_numbers > 0)
+        return true;
+    return known ? has_words_for_known_numbers(table, known)
+                 : found.words > 0 && found.words_repeated == 0;
+}
