@@ -1,0 +1,10 @@
+# The helpers run only where they were built, so they may use all that this processor has.
+include(CheckCCompilerFlag)
+check_c_compiler_flag(-march=native HAVE_MARCH_NATIVE)
+
+add_executable(bench-peak peak.c)
+target_compile_options(bench-peak PRIVATE -O3 -ffp-contract=fast
+  $<$<BOOL:${HAVE_MARCH_NATIVE}>:-march=native>)
+target_link_libraries(bench-peak PRIVATE Threads::Threads)
+
+add_executable(bench-usage usage.c)

@@ -1,0 +1,103 @@
+"""Times the sides of one case in turn, and judges the outcome."""
+
+import statistics
+from dataclasses import dataclass
+from pathlib import Path
+
+from bench import datasets, machine, same_work
+from bench.ours import our_side
+from bench.peers.peer import Peers
+from bench.side import Side, steps_lasting
+from bench.workloads import ENOUGH_OF_PEAK, Case
+
+OURS = "plastica"
+OUR_SECONDS = 0.2  # of one timed run, set-up included
+PEER_SECONDS = 0.1  # a peer's set-up is not timed, so a shorter run costs it nothing
+
+
+@dataclass(frozen=True)
+class Timing:
+    form: str
+    samples: list[float]  # seconds a step
+    loss_change: float  # over the few steps of the check
+
+    @property
+    def median(self) -> float:
+        return statistics.median(self.samples)
+
+    @property
+    def spread(self) -> float:
+        """Half the range, as a share of the median."""
+        return (max(self.samples) - min(self.samples)) / 2 / self.median
+
+
+@dataclass(frozen=True)
+class Outcome:
+    case: Case
+    ours: Timing
+    peers: dict[str, Timing]
+    multiply_adds: float  # that a step cannot skip
+    peak_rate: float
+
+    @property
+    def share_of_peak(self) -> float:
+        return self.multiply_adds / self.ours.median / self.peak_rate
+
+    @property
+    def ratio(self) -> float | None:
+        """Our speed over the fastest peer's."""
+        return min((peer.median / self.ours.median for peer in self.peers.values()), default=None)
+
+    @property
+    def disagreeing(self) -> list[str]:
+        """The peers that did not end with our loss."""
+        ours = self.ours.loss_change
+        return [
+            name
+            for name, peer in self.peers.items()
+            if not abs(peer.loss_change - ours) <= same_work.TOLERANCE * abs(ours)
+        ]
+
+    @property
+    def verdict(self) -> str:
+        if self.disagreeing:
+            return "NOT THE SAME WORK as " + ", ".join(self.disagreeing)
+        if self.ratio is not None and self.ratio >= self.case.target:
+            return "met"
+        if self.share_of_peak >= ENOUGH_OF_PEAK:
+            return "met, at the peak"
+        return "" if self.ratio is None else "MISSED"
+
+
+class Contest:
+    def __init__(self, peers: Peers, images: Path, rounds: int) -> None:
+        self.peers, self.images, self.rounds = peers, images, rounds
+        self.peak_rate = machine.peak_rate()
+
+    def run(self, case: Case) -> Outcome:
+        step, data = case.step, datasets.load(case, self.images)
+        with our_side(step, data) as ours:
+            peers = self.peers.ready_for(case, ours.start)
+            # A busy moment must not lower the peak, which would flatter our share of it.
+            self.peak_rate = max(self.peak_rate, machine.peak_rate())
+            sides: dict[str, Side] = {OURS: ours, **peers}
+            samples = self._alternate(sides)
+            timings = {
+                name: Timing(
+                    side.form, samples[name], same_work.loss_change(step, side, ours.start, data)
+                )
+                for name, side in sides.items()
+            }
+        work = step.multiply_adds(data.density)
+        return Outcome(case, timings.pop(OURS), timings, work, self.peak_rate)
+
+    def _alternate(self, sides: dict[str, Side]) -> dict[str, list[float]]:
+        steps = {
+            name: steps_lasting(side, OUR_SECONDS if name == OURS else PEER_SECONDS)
+            for name, side in sides.items()
+        }
+        samples: dict[str, list[float]] = {name: [] for name in sides}
+        for _ in range(self.rounds):
+            for name, side in sides.items():
+                samples[name].append(side.step_seconds(steps[name]))
+        return samples

@@ -1,0 +1,117 @@
+"""The data of each case, and the ways to walk through it."""
+
+import functools
+import gzip
+import math
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from bench.library import Floats
+from bench.workloads import Case
+
+MNIST = Path(__file__).resolve().parents[2] / "shared/data/mnist"
+FASHION_MNIST = Path("/usr/share/datasets/fashion-mnist")
+TABLE_ROWS = 4096
+
+Indices = NDArray[np.int32]
+
+
+@dataclass(frozen=True, eq=False)
+class Dataset:
+    inputs: NDArray[Any]  # uint8 pixels or float32
+    labels: Indices
+
+    @property
+    def is_pixels(self) -> bool:
+        return bool(self.inputs.dtype == np.uint8)
+
+    @functools.cached_property
+    def density(self) -> float:
+        return float(np.count_nonzero(self.inputs) / self.inputs.size)
+
+    @functools.cached_property
+    def float_inputs(self) -> Floats:
+        return self.inputs / np.float32(255) if self.is_pixels else self.inputs
+
+    def one_hot(self, outputs: int) -> Floats:
+        """Two classes have a single output, which is the second class's."""
+        return np.eye(max(outputs, 2), dtype=np.float32)[:, -outputs:][self.labels]
+
+    def head(self, rows: int) -> "Dataset":
+        return Dataset(self.inputs[:rows], self.labels[:rows])
+
+
+@dataclass(frozen=True)
+class Walk:
+    """Some epochs over the first rows of a data set."""
+
+    rows: int
+    batch: int
+    epochs: int
+    shuffled: bool
+
+    @classmethod
+    def of(cls, steps: int, rows: int, batch: int, shuffled: bool) -> "Walk":
+        """At least `steps` steps. An epoch that is cut short keeps its ragged last batch."""
+        epoch_steps = math.ceil(rows / batch)
+        spare_batches = max(epoch_steps - steps, 0)
+        return cls(rows - spare_batches * batch, batch, math.ceil(steps / epoch_steps), shuffled)
+
+    @property
+    def steps(self) -> int:
+        return self.epochs * math.ceil(self.rows / self.batch)
+
+    def batches(self) -> Indices:
+        """The rows of each step, [steps, batch]; -1 fills a ragged batch."""
+        order = np.full((self.epochs, self.rows + -self.rows % self.batch), -1, np.int32)
+        rows = order[:, : self.rows]
+        rows[...] = np.arange(self.rows)
+        if self.shuffled and self.rows > self.batch:  # the order within a batch changes nothing
+            np.random.default_rng(0).permuted(rows, axis=1, out=rows)
+        return order.reshape(-1, self.batch)
+
+
+def load(case: Case, images: Path) -> Dataset:
+    widths = case.step.shape.widths
+    match case.step.row.source, case.inputs:
+        case "parity", _:
+            return _parity(widths[0])
+        case "table", _:
+            return _gaussian(TABLE_ROWS, widths[0], widths[-1])
+        case _, "gaussian":
+            return _gaussian(len(_labels(images)), widths[0], widths[-1])
+        case _:
+            return _images(images)
+
+
+def _parity(bits: int) -> Dataset:
+    table = (np.arange(2**bits)[:, None] >> np.arange(bits)) & 1
+    return Dataset(table.astype(np.float32), (table.sum(axis=1) % 2).astype(np.int32))
+
+
+@functools.cache
+def _gaussian(rows: int, columns: int, classes: int) -> Dataset:
+    inputs = np.random.default_rng(0).standard_normal((rows, columns), np.float32)
+    return Dataset(inputs, inputs[:, :classes].argmax(axis=1).astype(np.int32))
+
+
+@functools.cache
+def _images(folder: Path) -> Dataset:
+    labels = _labels(folder)
+    pixels = _read_idx(folder / "train-images-idx3-ubyte")
+    return Dataset(pixels.reshape(len(labels), -1), labels)
+
+
+def _labels(folder: Path) -> Indices:
+    return _read_idx(folder / "train-labels-idx1-ubyte").astype(np.int32)
+
+
+def _read_idx(path: Path) -> NDArray[np.uint8]:
+    packed = path.with_suffix(".gz")
+    content = path.read_bytes() if path.exists() else gzip.decompress(packed.read_bytes())
+    dimensions = content[3]
+    return np.frombuffer(content, np.uint8, offset=4 + 4 * dimensions)

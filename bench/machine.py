@@ -1,0 +1,39 @@
+"""The conditions of a fair run, and the measurements that the C helpers make."""
+
+import os
+import subprocess
+from dataclasses import dataclass
+
+from bench.library import build_folder
+from bench.workloads import THREADS
+
+
+@dataclass(frozen=True)
+class Usage:
+    seconds: float
+    peak_bytes: float
+
+
+def level_the_field() -> None:
+    """Gives this process and its children the same processors, and no setting that slows a peer."""
+    os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[:THREADS])
+    for name in ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE"):
+        os.environ.pop(name, None)
+
+
+def peak_rate() -> float:
+    """Multiply-adds a second on two threads."""
+    return _run_helper("bench-peak")[0]
+
+
+def usage_of(*arguments: object) -> Usage:
+    """What `plastica ARGUMENTS` costs."""
+    return Usage(*_run_helper("bench-usage", build_folder() / "plastica", *arguments))
+
+
+def _run_helper(name: str, *arguments: object) -> list[float]:
+    command = [str(part) for part in (build_folder() / "bench" / name, *arguments)]
+    done = subprocess.run(command, capture_output=True, text=True, check=False)
+    if done.returncode != 0:
+        raise ChildProcessError(f"{' '.join(command)} failed: {done.stderr.strip()}")
+    return [float(word) for word in done.stdout.split()]

@@ -1,0 +1,185 @@
+"""JAX: one compiled call for each step, or for each `lax.scan` over many, with donated buffers."""
+
+import functools
+from collections.abc import Callable
+from dataclasses import asdict, dataclass
+from typing import Any, NamedTuple
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+
+from bench.datasets import Dataset, Indices
+from bench.peers.form import BETA1, BETA2, Form
+from bench.peers.rules import Array, Arrays, Net, learn, unrolled
+from bench.side import Weights
+from bench.workloads import Step
+
+SCAN_MULTIPLY_ADDS = 2e8  # a scan this long, forward alone, hides the cost of the call
+
+
+@dataclass(frozen=True)
+class JaxOps:
+    activation: str
+    unroll: bool
+
+    def affine(self, inputs: Array, weight: Array, bias: Array) -> Array:
+        return inputs @ weight + bias
+
+    def activate(self, values: Array) -> Array:
+        return jnp.tanh(values) if self.activation == "tanh" else jnp.maximum(values, 0)
+
+    def times_slope(self, error: Array, activity: Array) -> Array:
+        if self.activation == "tanh":
+            return error * (1 - activity * activity)
+        return jnp.where(activity > 0, error, 0)
+
+    def probabilities(self, logits: Array) -> Array:
+        return jax.nn.sigmoid(logits) if logits.shape[1] == 1 else jax.nn.softmax(logits)
+
+    def minus(self, values: Array, factor: float, change: Array) -> Array:
+        return values - factor * change
+
+    def repeat(self, times: int, body: Callable[[Any], Any], carried: Any) -> Any:
+        if self.unroll:
+            return unrolled(times, body, carried)
+        return jax.lax.fori_loop(0, times, lambda _, value: body(value), carried)
+
+
+class State(NamedTuple):
+    parameters: Arrays  # the weights, then the biases
+    means: Arrays  # Adam's; empty under SGD
+    squares: Arrays
+    powers: Array  # of Adam's two betas
+
+
+def sgd(step: Step, state: State, gradients: Arrays) -> State:
+    pairs = zip(state.parameters, gradients, strict=True)
+    return state._replace(parameters=[p - step.row.rate * g for p, g in pairs])
+
+
+def adam(step: Step, state: State, gradients: Arrays) -> State:
+    powers = state.powers * jnp.array([BETA1, BETA2])
+    root = jnp.sqrt(1 - powers[1])
+    rate, epsilon = step.row.rate * root / (1 - powers[0]), step.epsilon * root
+    after = State([], [], [], powers)
+    for p, m, v, g in zip(state.parameters, state.means, state.squares, gradients, strict=True):
+        after.means.append(BETA1 * m + (1 - BETA1) * g)
+        after.squares.append(BETA2 * v + (1 - BETA2) * g * g)
+        after.parameters.append(
+            p - rate * after.means[-1] / (jnp.sqrt(after.squares[-1]) + epsilon)
+        )
+    return after
+
+
+@functools.lru_cache(maxsize=1)
+def on_device(data: Dataset, outputs: int) -> Arrays:
+    return [jnp.asarray(data.float_inputs), jnp.asarray(data.one_hot(outputs))]
+
+
+@dataclass(frozen=True)
+class Style:
+    """The choices that change JAX's speed. None is best on every step."""
+
+    scan: bool = True  # or one call a step
+    gather_first: bool = False  # copy a scan's batches out before it starts
+    unrolled: bool = False  # the settling loop
+    transposed: bool = False  # keep weights as [units, inputs]
+    wide_vectors: bool = False  # XLA stops at 256 bits unless told
+    eigen: bool = False  # multiply with Eigen instead of YNNPACK
+
+    def __str__(self) -> str:
+        chosen = [name.replace("_", " ") for name, is_on in asdict(self).items() if is_on]
+        return ", ".join(chosen) or "a call a step"
+
+    def compiler_options(self) -> dict[str, int | str]:
+        options: dict[str, int | str] = {}
+        if self.wide_vectors:
+            options["xla_cpu_prefer_vector_width"] = 512
+        if self.eigen:
+            options["xla_cpu_experimental_ynn_fusion_type"] = ""
+        return options
+
+
+class JaxForm(Form):
+    def __init__(self, step: Step, style: Style) -> None:
+        super().__init__(step, str(style))
+        self.style = style
+        self.layers = len(step.shape.layer_sizes)
+        self.compiled = jax.jit(
+            self._run_chunk, donate_argnums=0, compiler_options=style.compiler_options()
+        )
+        if style.scan:
+            forward = step.shape.batch * sum(step.shape.layer_sizes)
+            self.chunk = int(np.clip(SCAN_MULTIPLY_ADDS / forward, 8, 8192))
+
+    def reset(self) -> None:
+        first = self._turned(self.start.weights) + self.start.biases
+        zeros = [np.zeros_like(p) for p in first] if self.step.row.optimizer == "adamw" else []
+        state = State(first, zeros, zeros, np.ones(2, np.float32))
+        self.state = jax.tree.map(lambda values: jax.device_put(values.copy()), state)
+        self.feedback = jax.device_put(self.start.feedback)
+        self.table = on_device(self.data, self.step.shape.widths[-1])
+        for array in jax.tree.leaves((self.state, self.feedback, self.table)):
+            array.block_until_ready()
+
+    def train(self, batches: Indices) -> None:
+        for first in range(0, len(batches), self.chunk):
+            chunk = batches[first : first + self.chunk]
+            self.state = self.compiled(self.state, self.feedback, self.table, chunk)
+        self.state.parameters[0].block_until_ready()
+
+    def weights(self) -> Weights:
+        parameters = [np.array(p) for p in self.state.parameters]
+        weights, biases = self._turned(parameters[: self.layers]), parameters[self.layers :]
+        return Weights(weights, biases, self.start.feedback)
+
+    def _turned(self, weights: Arrays) -> Arrays:
+        """From [inputs, units] to the layout that is kept, and back."""
+        return [w.T for w in weights] if self.style.transposed else weights
+
+    def _run_chunk(self, state: State, feedback: Arrays, table: Arrays, batches: Array) -> State:
+        rows, batch = len(table[0]), batches.shape[1]
+        # A ragged batch is filled up with rows of no weight, so that one compiled step serves.
+        present = (batches >= 0)[..., None]
+        shares = present / present.sum(axis=1, keepdims=True) if rows % batch else None
+
+        def gather(indices: Array) -> Arrays:
+            return [a.at[indices].get(mode="clip", wrap_negative_indices=False) for a in table]
+
+        def train_step(before: State, item: Any) -> tuple[State, None]:
+            chosen, share = item
+            if rows == batch:
+                chosen = table
+            elif not self.style.gather_first:
+                chosen = gather(chosen)
+            return self._step(before, feedback, chosen, 1 / batch if share is None else share), None
+
+        items = gather(batches) if self.style.gather_first else batches
+        return jax.lax.scan(train_step, state, (items, shares))[0]
+
+    def _step(self, state: State, feedback: Arrays, batch: Arrays, share: Array) -> State:
+        ops = JaxOps(self.step.row.activation, self.style.unrolled)
+        weights, biases = state.parameters[: self.layers], state.parameters[self.layers :]
+        net = Net(ops, self._turned(weights), biases, feedback)
+        signals = learn(self.step, net, batch[0], batch[1], share)
+        gradients = [e.T @ h if self.style.transposed else h.T @ e for h, e in signals]
+        gradients += [e.sum(0, keepdims=True) for _, e in signals]
+        return (adam if self.step.row.optimizer == "adamw" else sgd)(self.step, state, gradients)
+
+
+def stock_forms(step: Step) -> list[Form]:
+    """With the compiler as it comes."""
+    styles = [Style(), Style(transposed=True), Style(gather_first=True), Style(scan=False)]
+    if step.rule == "pc":
+        styles.append(Style(unrolled=True))
+    return [JaxForm(step, style) for style in styles]
+
+
+def tuned_forms(step: Step) -> list[Form]:
+    """With the compiler's internal options that were found to help."""
+    return [
+        JaxForm(step, Style(wide_vectors=True, eigen=eigen, transposed=transposed))
+        for eigen in (False, True)
+        for transposed in (False, True)
+    ]

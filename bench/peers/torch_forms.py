@@ -1,0 +1,102 @@
+"""PyTorch without autograd: SGD folded into the product, Adam as one fused call."""
+
+import os
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import torch
+
+from bench.datasets import Indices
+from bench.peers.form import BETA1, BETA2, Form
+from bench.peers.rules import Array, Arrays, Net, learn, unrolled
+from bench.side import Weights
+from bench.workloads import Step
+
+
+@dataclass(frozen=True)
+class TorchOps:
+    activation: str
+
+    def affine(self, inputs: Array, weight: Array, bias: Array) -> Array:
+        return torch.addmm(bias, inputs, weight)
+
+    def activate(self, values: Array) -> Array:
+        return values.tanh() if self.activation == "tanh" else values.relu()
+
+    def times_slope(self, error: Array, activity: Array) -> Array:
+        if self.activation == "tanh":
+            return torch.ops.aten.tanh_backward.default(error, activity)
+        return torch.ops.aten.threshold_backward.default(error, activity, 0)
+
+    def probabilities(self, logits: Array) -> Array:
+        return logits.sigmoid() if logits.shape[1] == 1 else logits.softmax(1)
+
+    def minus(self, values: Array, factor: float, change: Array) -> Array:
+        return torch.sub(values, change, alpha=factor)
+
+    def repeat(self, times: int, body: Callable[[Any], Any], carried: Any) -> Any:
+        return unrolled(times, body, carried)
+
+
+class TorchForm(Form):
+    def reset(self) -> None:
+        start = self.start
+        weights, biases, feedback = (
+            [torch.tensor(values) for values in group]
+            for group in (start.weights, start.biases, start.feedback)
+        )
+        self.net = Net(TorchOps(self.step.row.activation), weights, biases, feedback)
+        self.parameters = weights + biases
+        self.means = [torch.zeros_like(p) for p in self.parameters]
+        self.squares = [torch.zeros_like(p) for p in self.parameters]
+        self.steps_done = torch.zeros(())
+        self.inputs = torch.from_numpy(self.data.float_inputs)
+        self.targets = torch.from_numpy(self.data.one_hot(self.step.shape.widths[-1]))
+
+    def train(self, batches: Indices) -> None:
+        update = self._adam if self.step.row.optimizer == "adamw" else self._sgd
+        sizes = (batches >= 0).sum(axis=1).tolist()
+        with torch.inference_mode():
+            for padded, size in zip(torch.from_numpy(batches), sizes, strict=True):
+                rows = padded if size == batches.shape[1] else padded[:size]
+                inputs, targets = (
+                    self.inputs.index_select(0, rows),
+                    self.targets.index_select(0, rows),
+                )
+                update(learn(self.step, self.net, inputs, targets, 1 / size))
+
+    def weights(self) -> Weights:
+        weights, biases = ([p.numpy() for p in ps] for ps in (self.net.weights, self.net.biases))
+        return Weights(weights, biases, self.start.feedback)
+
+    def _sgd(self, signals: list[Arrays]) -> None:
+        for weight, bias, (h, e) in zip(self.net.weights, self.net.biases, signals, strict=True):
+            weight.addmm_(h.T, e, alpha=-self.step.row.rate)
+            bias.sub_(e.sum(0), alpha=self.step.row.rate)
+
+    def _adam(self, signals: list[Arrays]) -> None:
+        """The kernel behind `torch.optim.Adam(fused=True)`, without that class's overhead."""
+        gradients = [h.T @ e for h, e in signals] + [e.sum(0, keepdim=True) for _, e in signals]
+        self.steps_done += 1
+        torch._fused_adam_(
+            self.parameters,
+            gradients,
+            self.means,
+            self.squares,
+            [],
+            [self.steps_done] * len(gradients),
+            lr=self.step.row.rate,
+            beta1=BETA1,
+            beta2=BETA2,
+            weight_decay=0.0,
+            eps=self.step.epsilon,
+            amsgrad=False,
+            maximize=False,
+        )
+
+
+def forms(step: Step) -> list[Form]:
+    torch.set_flush_denormal(True)  # before the pool starts, so that its threads inherit the mode
+    torch.set_num_threads(len(os.sched_getaffinity(0)))
+    return [TorchForm(step, "eager")]

@@ -1,0 +1,30 @@
+"""The check that a peer and Plastica did the same work."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from bench.datasets import Dataset, Walk
+from bench.side import Side, Weights
+from bench.workloads import Step
+
+STEPS = 6
+TOLERANCE = 2e-3  # of the loss's change: Adam turns rounding in a tiny gradient into a whole step
+
+
+def loss(step: Step, net: Weights, data: Dataset) -> float:
+    """The mean cross-entropy, in float64."""
+    values: NDArray[np.floating] = data.float_inputs.astype(np.float64)
+    values = values @ net.weights[0] + net.biases[0]
+    for weight, bias in zip(net.weights[1:], net.biases[1:], strict=True):
+        activity = np.tanh(values) if step.row.activation == "tanh" else np.maximum(values, 0)
+        values = activity @ weight + bias
+    if values.shape[1] == 1:  # a sigmoid is a softmax against zero
+        values = np.hstack([np.zeros_like(values), values])
+    right = values[np.arange(len(values)), data.labels]
+    return float(np.mean(np.logaddexp.reduce(values, axis=1) - right))
+
+
+def loss_change(step: Step, side: Side, start: Weights, data: Dataset) -> float:
+    """What a few steps do to the loss on the rows that they see."""
+    seen = data.head(Walk.of(STEPS, len(data.labels), step.shape.batch, shuffled=False).rows)
+    return loss(step, side.trained(STEPS), seen) - loss(step, start, seen)

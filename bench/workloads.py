@@ -1,0 +1,115 @@
+"""What is timed: the rows, their two sizes, their targets, and the work that each needs."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import pairwise, product
+
+THREADS = 2
+RULES = ("backprop", "fa", "pc")
+SIZES = ("first", "second")
+INPUTS = ("real", "gaussian")
+STATE_RATE = 0.05
+
+DENSE_IMAGE_TARGET = 1.3  # on Gaussian inputs in place of images, where nothing can be skipped
+ENOUGH_OF_PEAK = 0.85  # this share of the peak multiply-add rate meets any target
+
+
+@dataclass(frozen=True)
+class Shape:
+    widths: tuple[int, ...]  # from the inputs to the outputs
+    batch: int
+
+    def __str__(self) -> str:
+        return "-".join(map(str, self.widths)) + f"/{self.batch}"
+
+    @property
+    def layer_sizes(self) -> list[int]:
+        return [inputs * units for inputs, units in pairwise(self.widths)]
+
+
+@dataclass(frozen=True)
+class Row:
+    name: str
+    source: str  # "parity", "table" or "images"
+    first: Shape
+    second: Shape  # nothing is tuned to this one: odd widths, and a ragged last batch
+    optimizer: str
+    rate: float
+    target: float  # times the speed of the fastest peer
+    activation: str = "relu"
+    rules: tuple[str, ...] = RULES
+    settling_steps: int = 8
+
+    @property
+    def inputs(self) -> tuple[str, ...]:
+        return {"parity": ("real",), "table": ("gaussian",), "images": INPUTS}[self.source]
+
+
+# fmt: off
+ROWS = (
+    Row("xor", "parity", Shape((2, 4, 1), 4), Shape((3, 7, 1), 5),
+        "sgd", rate=0.1, target=3, activation="tanh"),
+    Row("table", "table", Shape((12, 64, 64, 3), 32), Shape((17, 100, 50, 5), 27),
+        "adamw", rate=1e-3, target=2),
+    Row("mlp", "images", Shape((784, 128, 128, 10), 64), Shape((784, 300, 100, 10), 77),
+        "adamw", rate=1e-3, target=2),
+    Row("online", "images", Shape((784, 1000, 10), 1), Shape((784, 777, 10), 1),
+        "sgd", rate=5e-4, target=3),
+    Row("wide", "images", Shape((784, 1000, 10), 128), Shape((784, 777, 10), 110),
+        "sgd", rate=1e-2, target=2),
+    Row("pc-deep", "images", Shape((784, 128, 128, 128, 10), 128),
+        Shape((784, 100, 150, 100, 10), 110),
+        "adamw", rate=1e-3, target=2, rules=("pc",), settling_steps=20),
+    Row("pc-wide", "images", Shape((784, 600, 600, 10), 20), Shape((784, 777, 300, 10), 23),
+        "adamw", rate=1e-3, target=2, rules=("pc",), settling_steps=20),
+)
+# fmt: on
+
+
+@dataclass(frozen=True)
+class Step:
+    """A training step, apart from its data: all that a peer compiles."""
+
+    row: Row
+    rule: str
+    size: str
+
+    @property
+    def shape(self) -> Shape:
+        return self.row.first if self.size == "first" else self.row.second
+
+    @property
+    def epsilon(self) -> float:
+        """Adam's. Predictive coding's hidden errors are tiny, so there it is too."""
+        return 1e-12 if self.rule == "pc" else 1e-8
+
+    def multiply_adds(self, density: float) -> float:
+        """The products' work that cannot be skipped, when `density` of the inputs are not zero."""
+        first, *later = self.shape.layer_sizes
+        forward_and_change = 2 * (density * first + sum(later))
+        if self.rule == "pc":
+            # The error reaches one more layer with each step, and the first prediction is fixed.
+            steps = range(1, self.row.settling_steps + 1)
+            backward = sum(2 * sum(later[-reached:]) for reached in steps)
+        else:
+            backward = sum(later)
+        return self.shape.batch * (forward_and_change + backward)
+
+
+@dataclass(frozen=True)
+class Case:
+    step: Step
+    inputs: str
+
+    @property
+    def target(self) -> float:
+        row = self.step.row
+        dense_images = row.source == "images" and self.inputs == "gaussian"
+        return DENSE_IMAGE_TARGET if dense_images else row.target
+
+
+def all_cases() -> Iterator[Case]:
+    """Cases that share a step are neighbours, so that the peers compile it once."""
+    for row in ROWS:
+        for size, rule, inputs in product(SIZES, row.rules, row.inputs):
+            yield Case(Step(row, rule, size), inputs)

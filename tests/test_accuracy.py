@@ -1,0 +1,129 @@
+"""What the command reaches on real data with its defaults alone."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.compose import TransformedTargetRegressor, make_column_transformer
+from sklearn.impute import SimpleImputer
+from sklearn.model_selection import train_test_split
+from sklearn.neural_network import MLPClassifier, MLPRegressor
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import OneHotEncoder, StandardScaler
+
+from bench.datasets import FASHION_MNIST
+
+RULES = ("backprop", "fa", "pc")
+MNIST_ACCURACY = {"backprop": 0.980, "fa": 0.973, "pc": 0.980}
+FASHION_ACCURACY = {"backprop": 0.888, "fa": 0.865, "pc": 0.885}
+
+
+def image_accuracy(plastica, folder, rule, tmp_path):
+    """On the test images, after the last epoch."""
+    model = tmp_path / "images.safetensors"
+    plastica("train", folder, "--hidden", "256,256", "--epochs", 10, "--rule", rule, "-o", model)
+    return plastica.json("eval", model, folder)["accuracy"]
+
+
+@pytest.mark.parametrize("rule", RULES)
+def test_mnist(plastica, shared_data, rule, tmp_path):
+    assert image_accuracy(plastica, shared_data / "mnist", rule, tmp_path) >= MNIST_ACCURACY[rule]
+
+
+@pytest.mark.skipif(not FASHION_MNIST.is_dir(), reason="dataset-fashion-mnist is not installed")
+@pytest.mark.parametrize("rule", RULES)
+def test_fashion_mnist(plastica, rule, tmp_path):
+    assert image_accuracy(plastica, FASHION_MNIST, rule, tmp_path) >= FASHION_ACCURACY[rule]
+
+
+@dataclass(frozen=True)
+class Table:
+    name: str
+    target: int  # the column's number, from 1
+    metric: str = "accuracy"  # or "r2": what scikit-learn's `score` gives
+    separator: str = ","
+    has_header: bool = True
+
+    def read(self, folder):
+        header = 0 if self.has_header else None
+        return pd.read_csv(folder / f"{self.name}.csv", sep=self.separator, header=header)
+
+    def write(self, rows, path):
+        rows.to_csv(path, sep=self.separator, header=self.has_header, index=False, na_rep="NA")
+        return path
+
+    def inputs_and_target(self, rows):
+        target = rows.columns[self.target - 1]
+        return rows.drop(columns=target).rename(columns=str), rows[target]
+
+
+@dataclass(frozen=True)
+class Split:
+    table: Table
+    training: Path
+    test: Path
+    reference_score: float
+
+
+TABLES = (
+    Table("iris", target=5),
+    Table("penguins", target=1),
+    Table("ionosphere", target=35, has_header=False),
+    Table("winequality-red", target=12, metric="r2", separator=";"),
+)
+SPLITS = 5
+STUDENT_T = 2.776  # the 97.5th percentile, with SPLITS - 1 degrees of freedom
+
+
+def reference_model(table, inputs, seed):
+    """scikit-learn's MLP as it comes, but scaled, and left to run until it converges."""
+    numbers = list(inputs.select_dtypes("number"))
+    prepare = make_column_transformer(
+        (make_pipeline(SimpleImputer(), StandardScaler()), numbers),
+        remainder=OneHotEncoder(handle_unknown="ignore"),
+    )
+    options = {"max_iter": 5000, "random_state": seed}
+    if table.metric == "accuracy":
+        return make_pipeline(prepare, MLPClassifier(**options))
+    net = TransformedTargetRegressor(MLPRegressor(**options), transformer=StandardScaler())
+    return make_pipeline(prepare, net)
+
+
+def make_split(table, rows, seed, folder):
+    classes = table.inputs_and_target(rows)[1] if table.metric == "accuracy" else None
+    training, test = train_test_split(rows, test_size=0.25, random_state=seed, stratify=classes)
+    inputs, target = table.inputs_and_target(training)
+    reference = reference_model(table, inputs, seed).fit(inputs, target)
+    return Split(
+        table,
+        table.write(training, folder / f"training-{seed}.csv"),
+        table.write(test, folder / f"test-{seed}.csv"),
+        reference.score(*table.inputs_and_target(test)),
+    )
+
+
+@pytest.fixture(scope="module", params=TABLES, ids=lambda table: table.name)
+def splits(request, shared_data, tmp_path_factory):
+    table = request.param
+    rows, folder = table.read(shared_data / "tables"), tmp_path_factory.mktemp(table.name)
+    return [make_split(table, rows, seed, folder) for seed in range(SPLITS)]
+
+
+def our_score(plastica, split, rule):
+    data = split.training, "--test", split.test, "--target", split.table.target
+    return plastica.json("train", *data, "--rule", rule)[split.table.metric]
+
+
+@pytest.mark.filterwarnings("error::sklearn.exceptions.ConvergenceWarning")
+@pytest.mark.parametrize("rule", RULES)
+def test_table_is_no_worse_than_scikit_learn(plastica, splits, rule):
+    """A paired t-test: the 95% interval of our mean lead must not lie wholly below zero."""
+    ours = np.array([our_score(plastica, split, rule) for split in splits])
+    theirs = np.array([split.reference_score for split in splits])
+    lead = np.round(ours - theirs, 5)  # a tie stays one, however the command rounds its output
+    noise = STUDENT_T * lead.std(ddof=1) / np.sqrt(SPLITS)
+    summary = f"{ours.mean():.4f} against {theirs.mean():.4f}, with noise {noise:.4f}"
+    print(summary)
+    assert lead.mean() >= -noise, summary

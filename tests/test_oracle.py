@@ -1,0 +1,188 @@
+"""Ten steps of each rule in the library, against the same steps in float64."""
+
+from dataclasses import asdict, dataclass, replace
+
+import numpy as np
+import oracle
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from oracle import Recipe
+
+from bench.library import Data, Model, Tensors, Trainer, net_text
+
+STEPS = 10
+TOLERANCE = 1e-4  # of the norm of a tensor's change
+FLOAT32_ROUNDING = 2.0**-24
+SPELT_OUT = ("hidden", "activation", "loss", "steps", "state_rate")  # the rest are train options
+
+
+@dataclass(frozen=True)
+class Problem:
+    rows: int = 40
+    inputs: int = 7
+    outputs: int = 3  # with classes, one output stands for two
+    regression: bool = False
+    density: float = 1.0
+    seed: int = 0
+
+    def draw(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """The inputs, the targets as the library takes them, and as the output layer sees them."""
+        random = np.random.default_rng(self.seed)
+        inputs = random.standard_normal((self.rows, self.inputs), np.float32)
+        inputs *= random.random(inputs.shape) < self.density
+        if self.regression:
+            values = random.standard_normal((self.rows, self.outputs), np.float32)
+            return inputs, values, values
+        classes = max(self.outputs, 2)
+        labels = random.permutation(self.rows) % classes
+        return inputs, labels, np.eye(classes)[labels, -self.outputs :]
+
+
+@dataclass(frozen=True)
+class Run:
+    before: Tensors
+    after: Tensors
+    feedback: Tensors
+    threads: int
+
+
+def train_with_library(recipe: Recipe, inputs: np.ndarray, targets: np.ndarray, seed: int) -> Run:
+    net = net_text(recipe.hidden, recipe.activation)
+    settling = [f"pc.steps={recipe.steps}", f"pc.state-rate={recipe.state_rate}"]
+    options = {name: value for name, value in asdict(recipe).items() if name not in SPELT_OUT}
+    with (
+        Data(inputs, targets) as data,
+        Model(data, net=net, loss=recipe.loss, unscaled=True, seed=seed) as model,
+    ):
+        before = model.tensors()
+        with Trainer(model, data, settling, in_order=True, threads=2, **options) as trainer:
+            feedback = trainer.feedback()
+            trainer.run()
+            return Run(before, model.tensors(), feedback, trainer.threads_used())
+
+
+def check(recipe: Recipe, problem: Problem, tolerance: float = TOLERANCE) -> Run:
+    inputs, targets, outputs = problem.draw()
+    assert recipe.epochs * -(-problem.rows // recipe.batch) == STEPS
+    run = train_with_library(recipe, inputs, targets, problem.seed)
+    expected = oracle.train(recipe, run.before, run.feedback, inputs, outputs)
+    assert len(expected) == 2 * len(recipe.layers)
+    for name, before in run.before.items():
+        change = np.linalg.norm(expected[name] - before)
+        miss = np.linalg.norm(run.after[name] - expected[name])
+        # Each step rounds the stored weight, however small its change is.
+        rounding = np.sqrt(STEPS) * FLOAT32_ROUNDING * np.linalg.norm(before)
+        assert miss <= tolerance * change + rounding, f"{name} is off by {miss / change:.1e}"
+    return run
+
+
+ADAM = Recipe(optimizer="adamw", rate=0.01)
+RMSPROP = Recipe(optimizer="rmsprop", rate=0.003)
+SQUARED = Recipe(loss="squared")
+BINARY = Recipe(loss="binary-cross-entropy")
+
+CASES = {
+    **{name: (Recipe(activation=name), Problem()) for name in oracle.ACTIVATIONS},
+    **{name: (Recipe(schedule=name, warmup=0.25), Problem()) for name in oracle.SCHEDULES},
+    "cosine without warm-up": (Recipe(schedule="cosine"), Problem()),
+    "regression": (SQUARED, Problem(outputs=2, regression=True)),
+    "squared on classes": (SQUARED, Problem()),
+    "two classes": (BINARY, Problem(outputs=1)),
+    "a sigmoid for each class": (BINARY, Problem()),
+    "momentum and decay": (Recipe(momentum=0.9, decay=0.3), Problem()),
+    "clipping of some steps": (Recipe(clip=0.6), Problem()),
+    "rmsprop": (RMSPROP, Problem()),
+    "rmsprop with everything": (replace(RMSPROP, momentum=0.5, decay=1, clip=0.3), Problem()),
+    "adamw": (ADAM, Problem()),
+    "adamw with everything": (replace(ADAM, schedule="cosine", decay=1, clip=0.3), Problem()),
+    "ragged batch": (Recipe(), Problem(rows=35)),
+    "batch of one": (Recipe(batch=1, epochs=1), Problem(rows=10)),
+    "one batch an epoch": (Recipe(batch=40, epochs=10), Problem()),
+    "no hidden layer": (Recipe(hidden=()), Problem()),
+    "sparse inputs": (Recipe(momentum=0.5, decay=0.3), Problem(inputs=200, density=0.05)),
+    "sparse inputs, adamw": (replace(ADAM, rate=1e-3), Problem(inputs=200, density=0.05)),
+    "sparse inputs, batch of one": (
+        Recipe(hidden=(100,), activation="relu", rate=0.01, batch=1, epochs=1),
+        Problem(rows=10, inputs=200, density=0.1),
+    ),
+}
+
+
+@pytest.mark.parametrize("case", CASES)
+@pytest.mark.parametrize("rule", oracle.RULES)
+def test_ten_steps(rule: str, case: str) -> None:
+    recipe, problem = CASES[case]
+    check(replace(recipe, rule=rule), problem)
+
+
+@pytest.mark.parametrize(
+    ("recipe", "density"),
+    [
+        (Recipe(activation="relu", rate=0.02), 1.0),
+        (Recipe(activation="relu", rate=0.02), 0.15),
+        (Recipe(optimizer="adamw", rate=1e-3, decay=0.1), 0.15),
+        (Recipe(activation="gelu", momentum=0.9, clip=0.5), 1.0),
+    ],
+    ids=["dense", "sparse", "sparse adamw", "clipped"],
+)
+@pytest.mark.parametrize("rule", oracle.RULES)
+def test_two_threads(rule: str, recipe: Recipe, density: float) -> None:
+    large = replace(recipe, rule=rule, hidden=(200, 150), batch=64)
+    run = check(large, Problem(rows=300, inputs=300, outputs=10, density=density))
+    assert run.threads == 2
+
+
+@pytest.mark.parametrize(("steps", "state_rate"), [(1, 0.5), (2, 1.0), (20, 0.2)])
+def test_settling_options(steps: int, state_rate: float) -> None:
+    check(Recipe(rule="pc", steps=steps, state_rate=state_rate, rate=0.02), Problem())
+
+
+@pytest.mark.parametrize("activation", ["tanh", "relu"])
+def test_deep_pc_keeps_the_first_layers_tiny_errors(activation: str) -> None:
+    """The change is far below float32's step at a state's size. Biases start at 0 and show it."""
+    run = check(Recipe(rule="pc", hidden=(16,) * 7, activation=activation), Problem())
+    assert not run.before["layer1.bias"].any()
+    assert 0 < np.abs(run.after["layer1.bias"]).max() < 1e-8
+
+
+@st.composite
+def trainings(draw: st.DrawFn) -> tuple[Recipe, Problem]:
+    widths = st.integers(1, 70)
+    loss = draw(st.sampled_from(list(oracle.LOSSES)))
+    optimizer = draw(st.sampled_from(list(oracle.OPTIMIZERS)))
+    recipe = Recipe(
+        rule=draw(st.sampled_from(list(oracle.RULES))),
+        hidden=tuple(draw(st.lists(widths, max_size=3))),
+        activation=draw(st.sampled_from(list(oracle.ACTIVATIONS))),
+        loss=loss,
+        steps=draw(st.integers(3, 10)),
+        state_rate=draw(st.sampled_from([0.02, 0.1])),
+        optimizer=optimizer,
+        schedule=draw(st.sampled_from(list(oracle.SCHEDULES))),
+        rate=0.01 if optimizer == "sgd" else 0.001,
+        momentum=0 if optimizer == "adamw" else draw(st.sampled_from([0, 0.8])),
+        decay=draw(st.sampled_from([0, 0.5])),
+        clip=draw(st.sampled_from([0, 0.5])),
+        warmup=draw(st.sampled_from([0, 0.35])),
+        batch=draw(st.integers(1, 40)),
+    )
+    rows = 4 * recipe.batch + draw(st.integers(1, recipe.batch))
+    regression = loss == "squared" and draw(st.booleans())
+    many_classes = st.integers(3, min(rows, 20))
+    two_classes = st.nothing() if loss == "cross-entropy" else st.just(1)
+    problem = Problem(
+        rows=rows,
+        inputs=draw(widths),
+        outputs=draw(st.integers(1, 20) if regression else two_classes | many_classes),
+        regression=regression,
+        density=draw(st.sampled_from([1.0, 0.2])),
+        seed=draw(st.integers(0, 1000)),
+    )
+    return recipe, problem
+
+
+@settings(max_examples=40, derandomize=True, database=None, deadline=None)
+@given(trainings())
+def test_any_shape_and_options(training: tuple[Recipe, Problem]) -> None:
+    check(*training)
