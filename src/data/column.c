@@ -109,7 +109,7 @@ static bool has_two_values(pla_column column) {
     pla_levels values = {items, 0};
     for (size_t row = 0; row < column.array->rows && values.count <= 2; row++)
         if (!isnan(pla_cell(column, row)))
-            pla_levels_add(&values, (pla_level){pla_cell(column, row), NULL}, 2);
+            pla_levels_add(&values, (pla_level){.number = pla_cell(column, row)}, 2);
     return values.count == 2;
 }
 

@@ -7,20 +7,26 @@
 
 pla_level pla_text_level(const char *text) {
     double number;
-    return (pla_level){pla_parse_number(text, '.', &number) ? number : NAN, text};
+    return (pla_level){.number = pla_parse_number(text, '.', &number) ? number : NAN, .text = text};
 }
 
 bool pla_cell_level(pla_column column, size_t row, pla_level *level) {
     double cell = pla_cell(column, row);
     const char *word = pla_table_word(&column.data->table, cell);
-    *level = word ? pla_text_level(word) : (pla_level){cell, NULL};
+    *level = word ? pla_text_level(word) : (pla_level){.number = cell};
     return word || !isnan(cell);
+}
+
+/* Case is a slip in "Adelie" and "adelie", but tells short codes such as "Aa" and "aa" apart. */
+static int compare_words(const char *a, const char *b) {
+    int order = a == b ? 0 : pla_compare_letters(a, b);
+    return order == 0 && strlen(a) <= 2 ? strcmp(a, b) : order;
 }
 
 int pla_level_compare(pla_level a, pla_level b) {
     bool a_word = isnan(a.number), b_word = isnan(b.number);
     if (a_word && b_word)
-        return strcmp(a.text, b.text);
+        return compare_words(a.text, b.text);
     if (a_word || b_word)
         return a_word - b_word;
     return (a.number > b.number) - (a.number < b.number);
@@ -48,13 +54,26 @@ int32_t pla_levels_find(const pla_levels *levels, pla_level level) {
     return search(levels, level, &place) ? (int32_t)place : -1;
 }
 
+/* A level ends up with the spelling of most of its cells (Boyer and Moore's vote). */
+static void vote(pla_level *level, const char *spelling) {
+    if (level->lead == 0)
+        level->text = spelling;
+    level->lead += strcmp(level->text, spelling) == 0 ? 1 : -1;
+}
+
 void pla_levels_add(pla_levels *levels, pla_level level, size_t most) {
     size_t place;
-    if (levels->count > most || search(levels, level, &place))
+    if (levels->count > most)
         return;
+    if (search(levels, level, &place)) {
+        if (isnan(level.number))
+            vote(&levels->items[place], level.text);
+        return;
+    }
     pla_level *slot = levels->items + place;
     memmove(slot + 1, slot, (levels->count++ - place) * sizeof *slot);
     *slot = level;
+    slot->lead = 1;
 }
 
 /* Beside numbers alone, placeholders stand for missing cells. */

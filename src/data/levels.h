@@ -1,5 +1,5 @@
 /* The distinct values of a column: its categories, or its classes. Numbers come first, by value,
- * so that 1 and 1.0 are one level and 2 is before 10. Words follow, in the order of their bytes. */
+ * so that 1 and 1.0 are one level and 2 is before 10. Words follow, alphabetically. */
 #ifndef PLA_DATA_LEVELS_H
 #define PLA_DATA_LEVELS_H
 
@@ -11,6 +11,7 @@ enum { PLA_MOST_CATEGORIES = 500, PLA_MOST_CLASSES = 30000 };
 typedef struct {
     double number;    /* NaN for a word */
     const char *text; /* a number has none until pla_levels_keep */
+    int64_t lead;     /* of this spelling over the others, while levels are collected */
 } pla_level;
 
 typedef struct {

@@ -193,6 +193,8 @@ static pla_status fit_each_column(pla_column first, pla_features features, pla_s
         feature->missing_flag = sums.count[c] < (double)data->count;
         if (scaling != PLA_SCALE_NOTHING)
             standardise(feature, sums.squares[c] / count - shift * shift, scaling);
+        if (first.array->type == PLA_FLOAT32) /* as the gather kernel will subtract it */
+            feature->offset = (float)feature->offset;
     }
     return PLA_OK;
 }

@@ -16,14 +16,17 @@ static bool is_digit(char c) {
 }
 
 static int lower(char c) {
-    return c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : c;
+    return c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : (unsigned char)c;
+}
+
+int pla_compare_letters(const char *a, const char *b) {
+    for (; *a && lower(*a) == lower(*b); a++)
+        b++;
+    return lower(*a) - lower(*b);
 }
 
 bool pla_same_letters(const char *a, const char *b) {
-    for (; lower(*a) == lower(*b); a++, b++)
-        if (!*a)
-            return true;
-    return false;
+    return pla_compare_letters(a, b) == 0;
 }
 
 static bool is_among(const char *text, const char *const *spellings, size_t count) {

@@ -12,8 +12,9 @@ PLA_API bool pla_parse_number(const char *text, char mark, double *number);
 /* The shortest of the usual forms that parses back to `number`. */
 void pla_format_number(double number, char text[PLA_NUMBER_BYTES]);
 
-/* Equal but for the case of ASCII letters. */
-PLA_API bool pla_same_letters(const char *a, const char *b);
+/* Order and equality of text, but for the case of ASCII letters. */
+int pla_compare_letters(const char *a, const char *b);
+bool pla_same_letters(const char *a, const char *b);
 
 /* "", "NA", "?" and their like: a missing value in any column. */
 PLA_API bool pla_means_missing(const char *text);

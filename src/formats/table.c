@@ -250,8 +250,9 @@ static pla_status read_table(reader *in, pla_stream *stream, const pla_read_opti
     bool header = pla_has_header(parts, options->target, known);
     if (in->title_line && !header)
         return PLA_FAIL(in->error, PLA_ERROR_DATA,
-                        "%s, line %zu has fewer cells than the rows below it", in->name,
-                        in->title_line);
+                        "%s, line %zu has fewer cells than the rows below it; if it is a title, "
+                        "delete it or add a header",
+                        in->name, in->title_line);
     if (header && in->rows == 1)
         return PLA_FAIL(in->error, PLA_ERROR_DATA, "%s has a header but no rows", in->name);
     drop_blank_last_columns(in, known && !header ? known->inputs.count + 1 : 1);
