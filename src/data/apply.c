@@ -75,7 +75,7 @@ static pla_status choose_rows(encoding *job, const side *targets) {
             job->rows[examples->count++] = data->rows[i];
     }
     examples->remarks.rows_without_target = data->count - examples->count;
-    if (examples->count == 0)
+    if (targets->features.items && examples->count == 0)
         return PLA_FAIL(job->error, PLA_ERROR_DATA, "%s: no row has a value for the target \"%s\"",
                         data->origin, targets->features.items->name);
     return PLA_OK;

@@ -17,6 +17,10 @@ bool pla_cell_level(pla_column column, size_t row, pla_level *level) {
     return word || !isnan(cell);
 }
 
+static bool is_word(pla_level level) {
+    return level.text && isnan(level.number);
+}
+
 /* Case is a slip in "Adelie" and "adelie", but tells short codes such as "Aa" and "aa" apart. */
 static int compare_words(const char *a, const char *b) {
     int order = a == b ? 0 : pla_compare_letters(a, b);
@@ -24,7 +28,7 @@ static int compare_words(const char *a, const char *b) {
 }
 
 int pla_level_compare(pla_level a, pla_level b) {
-    bool a_word = isnan(a.number), b_word = isnan(b.number);
+    bool a_word = is_word(a), b_word = is_word(b);
     if (a_word && b_word)
         return compare_words(a.text, b.text);
     if (a_word || b_word)
@@ -56,6 +60,8 @@ int32_t pla_levels_find(const pla_levels *levels, pla_level level) {
 
 /* A level ends up with the spelling of most of its cells (Boyer and Moore's vote). */
 static void vote(pla_level *level, const char *spelling) {
+    if (!spelling || !is_word(*level))
+        return;
     if (level->lead == 0)
         level->text = spelling;
     level->lead += strcmp(level->text, spelling) == 0 ? 1 : -1;
@@ -66,8 +72,7 @@ void pla_levels_add(pla_levels *levels, pla_level level, size_t most) {
     if (levels->count > most)
         return;
     if (search(levels, level, &place)) {
-        if (isnan(level.number))
-            vote(&levels->items[place], level.text);
+        vote(&levels->items[place], level.text);
         return;
     }
     pla_level *slot = levels->items + place;
@@ -79,7 +84,7 @@ void pla_levels_add(pla_levels *levels, pla_level level, size_t most) {
 /* Beside numbers alone, placeholders stand for missing cells. */
 static void drop_placeholders(pla_levels *levels) {
     size_t count = levels->count;
-    while (count > 0 && isnan(levels->items[count - 1].number))
+    while (count > 0 && is_word(levels->items[count - 1]))
         if (!pla_is_placeholder(levels->items[--count].text))
             return;
     if (count > 1)

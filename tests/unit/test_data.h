@@ -19,8 +19,10 @@ static pla_error error;
 #define expect_near(value, expected) assert_true(fabs((double)(value) - (expected)) < 1e-5)
 
 static inline void expect_ok(pla_status status) {
-    if (status != PLA_OK)
-        fail_msg("failed with: %s", error.message);
+    if (status == PLA_OK)
+        return;
+    fail_msg("failed with: %s", error.message);
+    abort(); /* cmocka does not declare that failing never returns */
 }
 
 static inline void expect_error(pla_status status, const char *words) {

@@ -56,8 +56,8 @@ static void every_way_of_saving_gives_the_same(void **state) {
         "size\tcolour\tkind\r1.5\tred\tb\r3.5\tblue\ta\r\tred\ta\r",
         "size|colour|kind\n15e-1|red|b\n+3.50|blue|a\n-|RED|a\n",
         "size,colour,kind\n\"1,5\",red,b\n\"3,5\",blue,a\nnull,red,a\n",
-        "\"size\", \"col\nour\" ,kind\n\n 1.5 ,\" "
-        "red\",b\xc2\xa0\n,,\n3.5,\"bl,\"\"ue\",a\nnan,red,a\n",
+        "\"size\", \"col\nour\" ,kind\n1.5,red,b\n3.5,\"bl,\"\"ue\",a\nnan,red,a\n",
+        "size,colour,kind\n\n 1.5 ,\" red\",b\xc2\xa0\n,,\n3.5,blue,a\nNA,red,a\n",
         "Sizes\nMeasured in May,,\n\nsize,colour,kind\n1.5,red,b\n3.5,blue,a\nNone,red,a\n",
         "size,colour,kind,\n1.5,red,b,\n3.5,blue,a,\nN/A,red,a,\n",
         "size,colour,kind\n1.5,red,b,\n3.5,blue,a,\nN/A,red,a,\n",
