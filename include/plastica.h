@@ -13,6 +13,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <stdio.h>
 
 #ifdef __cplusplus
 extern "C" {
@@ -48,6 +49,14 @@ PLA_API pla_status pla_instruction_set(const char **name, pla_error *error);
 
 /* The processors that the CPU affinity and the cgroup quota allow: the default thread count. */
 PLA_API int pla_available_threads(void);
+
+/* Writes `content` to `file`. False, with errno set, if it cannot. */
+typedef bool pla_file_writer(FILE *file, const void *content);
+
+/* Writes a file as models are written: `path` keeps its old content unless all of the new reached
+ * the disk. A device or a pipe is written to directly. */
+PLA_API pla_status pla_write_file(const char *path, pla_file_writer *writer, const void *content,
+                                  pla_error *error);
 
 /* ---- Data sets ---- */
 
@@ -109,7 +118,8 @@ PLA_API void pla_model_free(pla_model *model);
 /* PLA_TASK_CLASSES or PLA_TASK_REGRESSION. */
 PLA_API pla_task pla_model_task(const pla_model *model);
 
-/* The numbers predicted for each row: a probability for each class, or a value for each target. */
+/* The numbers predicted for each row: a value for each target, or a score for each class. Under the
+ * default losses the scores are probabilities. */
 PLA_API size_t pla_model_outputs(const pla_model *model);
 
 /* The label of that class, or the name of that target. */
@@ -176,8 +186,8 @@ typedef struct {
     bool epoch_ended;
 } pla_progress;
 
-/* Called after each epoch, and many times a second within a long one. Return false to stop. It may
- * predict with the model. */
+/* Called after each epoch, and many times a second within a long one. Return false to stop. At the
+ * end of an epoch the model's weights are current, and it may predict with them. */
 typedef bool pla_progress_callback(const pla_progress *progress, void *context);
 
 /* Plans the training of `model` on `data`, which must both outlive the trainer. Refuses a rule that

@@ -1,11 +1,14 @@
 #include "base/arena.h"
 
 #include <stdarg.h>
+#include <stdbool.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
-enum { CACHE_LINE = 64, WORD = 16, BLOCK_BYTES = 16384 };
+enum { CACHE_LINE = 64, WORD = 16, BLOCK_BYTES = 16384, HUGE_PAGE = 2 << 20 };
 
 struct pla_arena_block {
     struct pla_arena_block *older;
@@ -15,19 +18,40 @@ static size_t gap(const char *address, size_t alignment) {
     return (0 - (uintptr_t)address) % alignment;
 }
 
+static size_t machine_memory(void) {
+    return (size_t)sysconf(_SC_PHYS_PAGES) * (size_t)sysconf(_SC_PAGESIZE);
+}
+
+/* Large blocks lie on huge pages: a product walks down columns, and would visit a small page for
+ * each row. */
+static bool add_block(pla_arena *arena, size_t bytes) {
+    bool huge = bytes >= HUGE_PAGE / 8;
+    if (huge && bytes > machine_memory())
+        return false; /* the system would promise it, and kill the process later */
+    size_t alignment = huge ? HUGE_PAGE : CACHE_LINE, unit = huge ? HUGE_PAGE : BLOCK_BYTES;
+    size_t room = (bytes / unit + 1) * unit;
+    struct pla_arena_block *block = calloc(1, sizeof *block + alignment + room);
+    if (!block)
+        return false;
+    char *start = (char *)(block + 1);
+    start += gap(start, alignment);
+#ifdef MADV_HUGEPAGE
+    if (huge)
+        (void)madvise(start, room, MADV_HUGEPAGE);
+#endif
+    block->older = arena->blocks;
+    *arena = (pla_arena){block, start, room};
+    return true;
+}
+
 void *pla_arena_array(pla_arena *arena, size_t count, size_t size) {
     size_t bytes;
     if (__builtin_mul_overflow(count, size, &bytes) || bytes > PTRDIFF_MAX / 2)
         return NULL;
     size_t alignment = bytes < CACHE_LINE ? WORD : CACHE_LINE;
-    if (!arena->next || gap(arena->next, alignment) + bytes > arena->left) {
-        size_t room = CACHE_LINE + (bytes > BLOCK_BYTES ? bytes : BLOCK_BYTES);
-        struct pla_arena_block *block = calloc(1, sizeof *block + room);
-        if (!block)
-            return NULL;
-        block->older = arena->blocks;
-        *arena = (pla_arena){block, (char *)(block + 1), room};
-    }
+    bool fits = arena->next && gap(arena->next, alignment) + bytes <= arena->left;
+    if (!fits && !add_block(arena, bytes))
+        return NULL;
     size_t skipped = gap(arena->next, alignment);
     char *items = arena->next + skipped;
     arena->next = items + bytes;

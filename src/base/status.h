@@ -8,7 +8,8 @@
 PLA_API void pla_report(pla_error *error, pla_status status, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
 
-/* Reports, and has the value `status`: return PLA_FAIL(error, PLA_ERROR_DATA, "%s is empty", path) */
+/* Reports, and has the value `status`: return PLA_FAIL(error, PLA_ERROR_DATA, "%s is empty", path)
+ */
 #define PLA_FAIL(error, status, ...) (pla_report(error, status, __VA_ARGS__), (status))
 #define PLA_OUT_OF_MEMORY(error) PLA_FAIL(error, PLA_ERROR_MEMORY, "out of memory")
 

@@ -3,9 +3,9 @@
 #include <float.h>
 #include <math.h>
 
+#include "base/spelling.h"
 #include "base/status.h"
 #include "data/feature.h"
-#include "data/spelling.h"
 
 enum { DENSITY_ROWS = 64 };
 

@@ -2,9 +2,9 @@
 
 #include <math.h>
 
+#include "base/spelling.h"
 #include "base/status.h"
 #include "data/levels.h"
-#include "data/spelling.h"
 
 /* Words are strays if they fill at most one cell in STRAY_ODDS, or if there are only FEW_WORDS
  * different ones beside more than MANY_NUMBERS different numbers. */

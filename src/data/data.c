@@ -2,8 +2,8 @@
 
 #include <stdlib.h>
 
+#include "base/spelling.h"
 #include "base/status.h"
-#include "data/spelling.h"
 
 void pla_data_free_parts(const pla_data *parts) {
     if (!parts->owner)

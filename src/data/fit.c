@@ -2,9 +2,9 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "base/spelling.h"
 #include "base/status.h"
 #include "data/feature.h"
-#include "data/spelling.h"
 
 /* With fewer different values than these, a column is never taken for an identifier. */
 enum { FEWEST_IDENTIFIERS = 20, FEWEST_IDENTIFIER_CLASSES = 100 };

@@ -2,8 +2,8 @@
 
 #include <math.h>
 
+#include "base/spelling.h"
 #include "base/status.h"
-#include "data/spelling.h"
 
 pla_level pla_text_level(const char *text) {
     double number;

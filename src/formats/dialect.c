@@ -2,8 +2,8 @@
 
 #include <string.h>
 
+#include "base/spelling.h"
 #include "base/status.h"
-#include "data/spelling.h"
 #include "formats/records.h"
 
 enum { SAMPLE_RECORDS = 256 };

@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "data/spelling.h"
+#include "base/spelling.h"
 
 enum { SAMPLE_ROWS = 1000 };
 

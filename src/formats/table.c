@@ -3,7 +3,7 @@
 #include <math.h>
 #include <stdio.h>
 
-#include "data/spelling.h"
+#include "base/spelling.h"
 #include "formats/buffer.h"
 #include "formats/dialect.h"
 #include "formats/formats.h"

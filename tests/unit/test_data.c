@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 #include "base/random.h"
-#include "data/spelling.h"
+#include "base/spelling.h"
 #include "test_data.h"
 
 static pla_data *wrap(pla_array inputs, pla_array targets) {

@@ -1,6 +1,6 @@
 /* How numbers and missing values are spelled in text. The locale changes nothing here. */
-#ifndef PLA_DATA_SPELLING_H
-#define PLA_DATA_SPELLING_H
+#ifndef PLA_BASE_SPELLING_H
+#define PLA_BASE_SPELLING_H
 
 #include "plastica.h"
 

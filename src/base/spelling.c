@@ -1,4 +1,4 @@
-#include "data/spelling.h"
+#include "base/spelling.h"
 
 #include <math.h>
 #include <stdio.h>

@@ -1,0 +1,57 @@
+/* The element-wise formulas: X(name, the tensors it reads, its value).
+ *
+ * x, y and z are elements of the tensors; p, q and r are scalar coefficients. The functions that
+ * the values call are in kernels/functions.h. */
+#ifndef PLA_KERNELS_FORMULAS_H
+#define PLA_KERNELS_FORMULAS_H
+
+// clang-format off
+#define PLA_FORMULAS(X)                                                                            \
+    X(COPY, 1, x)                                                                                  \
+    X(ADD, 2, x + y)                                                                               \
+    X(SUBTRACT, 2, x - y)                                                                          \
+    X(MULTIPLY, 2, x * y)                                                                          \
+    X(SCALE, 1, p * x)                                                                             \
+    X(MIX, 2, p * x + q * y)                                                                       \
+    X(EXP, 1, exponential(x))                                                                      \
+    /* Activations f(x). */                                                                        \
+    X(STEP, 1, if_above(x, splat(0), splat(1), splat(0)))                                          \
+    X(SIGMOID, 1, sigmoid(x))                                                                      \
+    X(TANH, 1, hyperbolic_tangent(x))                                                              \
+    X(RELU, 1, maximum(splat(0), x))                                                               \
+    X(LEAKY_RELU, 1, maximum(LEAK * x, x))                                                         \
+    X(GELU, 1, gelu(x))                                                                            \
+    /* An error x times the slope, found from the output y (for GELU, from the input y). */        \
+    X(SIGMOID_BACK, 2, x * sigmoid_slope(y))                                                       \
+    X(TANH_BACK, 2, x * tanh_slope(y))                                                             \
+    X(RELU_BACK, 2, if_above(y, splat(0), x, splat(0)))                                            \
+    X(LEAKY_RELU_BACK, 2, if_above(y, splat(0), x, LEAK * x))                                      \
+    X(GELU_BACK, 2, x * gelu_slope(y))                                                             \
+    /* f(y + x) − f(y), given z = f(y), with all its digits however small x is. */                 \
+    X(SIGMOID_CHANGE, 3, change(x, sigmoid_slope(sigmoid(y + 0.5f * x)), sigmoid(y + x) - z))      \
+    X(TANH_CHANGE, 3,                                                                              \
+      change(x, tanh_slope(hyperbolic_tangent(y + 0.5f * x)), hyperbolic_tangent(y + x) - z))      \
+    X(RELU_CHANGE, 2, relu_change(x, y))                                                           \
+    X(LEAKY_RELU_CHANGE, 2, LEAK * x + (1 - LEAK) * relu_change(x, y))                             \
+    X(GELU_CHANGE, 3, change(x, gelu_slope(y + 0.5f * x), gelu(y + x) - z))                        \
+    /* Errors and losses of a prediction y, for the target x. */                                   \
+    X(SIGMOID_ERROR, 2, x - sigmoid(y))                                                            \
+    X(EXP_ERROR, 2, x - exponential(y))                                                            \
+    X(SQUARED_LOSS, 2, 0.5f * (x - y) * (x - y))                                                   \
+    X(SIGMOID_LOSS, 2, softplus(y) - x * y)                                                        \
+    X(EXP_LOSS, 2, -x * y)                                                                         \
+    /* The optimisers' parts. */                                                                   \
+    X(MIX_SQUARE, 2, p * x + q * y * y)                                                            \
+    X(OVER_ROOT, 2, p * x / (root(y) + r))                                                         \
+    X(MIX_OVER_ROOT, 3, p * x + q * y / (root(z) + r))                                             \
+    X(CLIP_FACTOR, 1, p / maximum(p, q * root(x)))
+// clang-format on
+
+typedef enum {
+#define X(name, inputs, value) PLA_##name,
+    PLA_FORMULAS(X)
+#undef X
+        PLA_FORMULA_COUNT
+} pla_formula;
+
+#endif

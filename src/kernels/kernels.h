@@ -1,0 +1,73 @@
+/* The closed set of kernels that every step lowers to, and the choice of their instruction set.
+ *
+ * Matrices are row-major. A row starts on a multiple of PLA_UNIT floats and is padded to one, so
+ * kernels work in whole vectors. The padding may hold anything, and is never taken for data. */
+#ifndef PLA_KERNELS_KERNELS_H
+#define PLA_KERNELS_KERNELS_H
+
+#include "kernels/formulas.h"
+#include "kernels/source.h"
+#include "plastica.h"
+
+enum { PLA_UNIT = 16, PLA_INPUTS = 3, PLA_COEFFICIENTS = 3 };
+
+typedef struct {
+    float *at;
+    ptrdiff_t stride; /* 0 repeats one row */
+} pla_matrix;
+
+enum { PLA_SOURCE_INPUTS, PLA_SOURCE_TARGETS, PLA_SOURCE_COUNT };
+
+/* One thread's view of the world outside the step. */
+typedef struct {
+    const pla_source *sources; /* [PLA_SOURCE_COUNT] */
+    const uint32_t *rows;      /* the batch's rows in the sources, then those of later batches */
+    size_t rows_left;          /* how many those are in all */
+    float *results;            /* [batch, columns], without padding */
+    double tally;
+} pla_port;
+
+typedef struct {
+    pla_matrix out, in[PLA_INPUTS];
+    const float *by[PLA_COEFFICIENTS];
+    int rows, columns; /* of `out`; for a kernel that sums or scatters, of in[0] */
+    int depth;         /* the length of a product's sums; the number of parts to combine */
+    ptrdiff_t step;    /* in in[0], the floats from one term of such a sum to the next */
+    pla_port *port;
+    int source, first; /* gather and scatter: which source, and the first row within the batch */
+} pla_arguments;
+
+typedef void pla_kernel(const pla_arguments *arguments);
+
+typedef struct {
+    /* out = by[0] in[0] in[1] + by[1] in[2]. The last term may be absent, or `out` itself. in[0]
+     * may be transposed, by its stride and `step`. */
+    pla_kernel *product;
+    pla_kernel *sparse_product; /* the same, skipping the zeros of in[0] */
+    pla_kernel *combine;        /* out = by[0] (the sum of the parts in[0]) + by[1] in[2] */
+    pla_kernel *transpose;      /* out = in[0]ᵀ */
+    pla_kernel *log_softmax;    /* of each row */
+    pla_kernel *total;          /* out[0] = the sum of in[0] */
+    pla_kernel *tally;          /* the port's tally += the sum of in[0] */
+    pla_kernel *gather;      /* out = the batch's rows of a source; of labels, the last columns */
+    pla_kernel *scatter;     /* the port's results = in[0] */
+    pla_kernel *const *maps; /* [PLA_FORMULA_COUNT]: out = a formula of in[] and by[] */
+} pla_kernels;
+
+pla_status pla_choose_kernels(const pla_kernels **kernels, pla_error *error);
+
+static inline int pla_units(int count, int unit) {
+    return (count + unit - 1) / unit;
+}
+
+static inline int pla_least(int a, int b) {
+    return a < b ? a : b;
+}
+
+/* Long rows get an odd number of cache lines, so that a column spreads over all cache sets. */
+static inline ptrdiff_t pla_stride(int columns) {
+    ptrdiff_t units = pla_units(columns, PLA_UNIT);
+    return PLA_UNIT * (units > 8 ? units | 1 : units);
+}
+
+#endif

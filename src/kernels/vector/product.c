@@ -1,0 +1,73 @@
+/* The dense product. A tile of the result stays in registers for the whole of its sums; the tiles
+ * of one panel of columns follow each other, so that panel of in[1] stays in the cache. */
+#include "kernels/vector/sums.h"
+
+enum {
+    SUMS = REGISTERS * 3 / 4, /* the other registers hold operands */
+    MOST_ROWS = 8,
+    MOST_VECTORS = SUMS / 6,
+    MOST_DEPTH = 1024, /* keeps a panel within the second-level cache */
+};
+
+PLA_INLINE void tile(const pla_arguments *a, int row, int column, const int rows,
+                     const int vectors) {
+    const ptrdiff_t left_stride = a->in[0].stride, left_step = a->step, stride = a->in[1].stride;
+    const float *left = a->in[0].at + row * left_stride, *right = a->in[1].at + column;
+    vec sums[SUMS];
+    UNROLL for (int i = 0; i < rows * vectors; i++) sums[i] = splat(0);
+    for (int k = a->depth; k > 0; k--, left += left_step, right += stride) {
+        vec terms[MOST_VECTORS];
+        UNROLL for (ptrdiff_t v = 0; v < vectors; v++) terms[v] = load(right + v * LANES);
+        UNROLL for (int r = 0; r < rows; r++) {
+            vec factor = splat(left[r * left_stride]);
+            UNROLL for (int v = 0; v < vectors; v++) sums[r * vectors + v] += factor * terms[v];
+        }
+    }
+    write_sums(a, row, column, rows, vectors, sums);
+}
+
+#define EACH_HEIGHT(X, v) X(1, v) X(2, v) X(3, v) X(4, v) X(5, v) X(6, v) X(7, v) X(8, v)
+#define EACH_SHAPE(X) EACH_HEIGHT(X, 1) EACH_HEIGHT(X, 2) EACH_HEIGHT(X, 3) EACH_HEIGHT(X, 4)
+
+#define DEFINE_TILE(rows, vectors)                                                                 \
+    static void tile_##rows##_##vectors(const pla_arguments *a, int row, int column) {             \
+        if ((rows) * (vectors) <= SUMS && (vectors) <= MOST_VECTORS)                               \
+            tile(a, row, column, rows, vectors);                                                   \
+    }
+EACH_SHAPE(DEFINE_TILE)
+
+#define LIST_TILE(rows, vectors) [(vectors)-1][(rows)-1] = tile_##rows##_##vectors,
+static void (*const tiles[][MOST_ROWS])(const pla_arguments *, int, int) = {EACH_SHAPE(LIST_TILE)};
+
+/* The next piece of `left` items. The last two pieces are made alike, since a small tile is slow.
+ */
+PLA_INLINE int piece(int left, int most) {
+    return left <= most ? left : left < 2 * most ? (left + 1) / 2 : most;
+}
+
+void OWN(product)(const pla_arguments *a) {
+    if (a->depth > MOST_DEPTH) {
+        in_passes(a, MOST_DEPTH, OWN(product));
+        return;
+    }
+    int all_vectors = pla_units(a->columns, LANES);
+    for (int done = 0, vectors; done < all_vectors; done += vectors) {
+        vectors = piece(all_vectors - done, MOST_VECTORS);
+        int most_rows = vectors < MOST_VECTORS ? MOST_ROWS : SUMS / MOST_VECTORS;
+        for (int row = 0, rows; row < a->rows; row += rows) {
+            rows = piece(a->rows - row, most_rows);
+            tiles[vectors - 1][rows - 1](a, row, done * LANES);
+        }
+    }
+}
+
+void OWN(combine)(const pla_arguments *a) {
+    for (int row = 0; row < a->rows; row++)
+        for (int column = 0; column < a->columns; column += LANES) {
+            const float *part = a->in[0].at + row * a->in[0].stride + column;
+            vec sum = load(part);
+            for (int k = 1; k < a->depth; k++)
+                sum += load(part + k * a->step);
+            write_sums(a, row, column, 1, 1, &sum);
+        }
+}

@@ -1,0 +1,93 @@
+/* The product for an in[0] that is mostly zeros. Each row of the result adds up only those rows of
+ * in[1] that its bit mask names; the masks are made on the way, for LANES rows at a time. */
+#include "kernels/vector/sums.h"
+
+enum { MOST_VECTORS = 8, WORD = 64, MOST_WORDS = 16 };
+
+typedef uint64_t mask[MOST_WORDS];
+
+static void mask_rows(const pla_arguments *a, int first, int rows, mask masks[LANES]) {
+    for (int r = 0; r < rows; r++) {
+        const float *left = a->in[0].at + (first + r) * a->in[0].stride;
+        for (int k = 0; k < a->depth; k += WORD) {
+            int length = pla_least(WORD, a->depth - k);
+            uint64_t bits = 0;
+            for (int bit = 0; bit < length; bit += LANES)
+                bits |= (uint64_t)nonzero_lanes(load(left + k + bit)) << bit;
+            masks[r][k / WORD] = bits & UINT64_MAX >> (WORD - length);
+        }
+    }
+}
+
+/* in[0] is transposed, so each lane gathers the bits of one row. */
+static void mask_transposed_rows(const pla_arguments *a, int first, mask masks[LANES]) {
+    for (int k = 0; k < a->depth; k += WORD) {
+        words halves[2] = {{0}, {0}};
+        UNROLL for (int half = 0; half < 2; half++) {
+            int start = k + half * WORD / 2;
+            for (int term = pla_least(start + WORD / 2, a->depth) - 1; term >= start; term--)
+                halves[half] +=
+                    halves[half] - (words)(load(a->in[0].at + term * a->step + first) != 0);
+        }
+        for (int r = 0; r < LANES; r++)
+            masks[r][k / WORD] = (uint64_t)halves[1][r] << WORD / 2 | halves[0][r];
+    }
+}
+
+PLA_INLINE void strip(const pla_arguments *a, int row, int column, const mask terms,
+                      const int vectors) {
+    const ptrdiff_t step = a->step, stride = a->in[1].stride;
+    vec sums[MOST_VECTORS];
+    UNROLL for (int v = 0; v < vectors; v++) sums[v] = splat(0);
+    for (int k = 0; k < a->depth; k += WORD) {
+        const float *left = a->in[0].at + row * a->in[0].stride + k * step;
+        const float *right = a->in[1].at + k * stride + column;
+        for (uint64_t bits = *terms++; bits; bits &= bits - 1) {
+            int bit = __builtin_ctzll(bits);
+            vec factor = splat(left[bit * step]);
+            UNROLL for (ptrdiff_t v = 0; v < vectors; v++) {
+                sums[v] += factor * load(right + bit * stride + v * LANES);
+            }
+        }
+    }
+    write_sums(a, row, column, 1, vectors, sums);
+}
+
+#define EACH_WIDTH(X) X(1) X(2) X(3) X(4) X(5) X(6) X(7) X(8)
+#define DEFINE_STRIP(vectors)                                                                      \
+    static void strip_##vectors(const pla_arguments *a, int row, int column, const mask terms) {   \
+        strip(a, row, column, terms, vectors);                                                     \
+    }
+EACH_WIDTH(DEFINE_STRIP)
+
+#define LIST_STRIP(vectors) strip_##vectors,
+static void (*const strips[])(const pla_arguments *, int, int,
+                              const mask) = {EACH_WIDTH(LIST_STRIP)};
+
+void OWN(sparse_product)(const pla_arguments *a) {
+    if (a->depth > MOST_WORDS * WORD) {
+        in_passes(a, MOST_WORDS * WORD, OWN(sparse_product));
+        return;
+    }
+    /* When adding in place, a row without terms is already right. */
+    bool skips_empty = a->out.at == a->in[2].at && *a->by[1] == 1 && a->depth <= WORD;
+    int all_vectors = pla_units(a->columns, LANES);
+    for (int first = 0; first < a->rows; first += LANES) {
+        int rows = pla_least(LANES, a->rows - first);
+        mask masks[LANES];
+        if (a->step == 1)
+            mask_rows(a, first, rows, masks);
+        else
+            mask_transposed_rows(a, first, masks);
+        unsigned wanted = (1u << rows) - 1;
+        for (int r = 0; r < rows && skips_empty && a->depth > 0; r++)
+            wanted ^= (unsigned)!masks[r][0] << r;
+        for (; wanted; wanted &= wanted - 1) {
+            int r = __builtin_ctz(wanted);
+            for (int done = 0; done < all_vectors; done += MOST_VECTORS) {
+                int vectors = pla_least(MOST_VECTORS, all_vectors - done);
+                strips[vectors - 1](a, first + r, done * LANES, masks[r]);
+            }
+        }
+    }
+}

@@ -1,0 +1,36 @@
+/* A model: a graph with its weights, its loss, and the transforms of its data. */
+#ifndef PLA_MODEL_MODEL_H
+#define PLA_MODEL_MODEL_H
+
+#include "data/transform.h"
+#include "graph/graph.h"
+#include "graph/loss.h"
+
+enum { PLA_FORMAT_VERSION = 1 };
+
+struct pla_model {
+    pla_graph graph;
+    const pla_loss *loss;
+    pla_transform *transform;
+    pla_view *weights; /* [graph.parameter_count] */
+    json_t *training;  /* how it was last trained, or NULL */
+    pla_arena memory;
+};
+
+/* Given the transform, sets the loss and the graph. */
+pla_status pla_model_shape(pla_model *model, const char *net, const char *loss, pla_error *error);
+
+/* Given the graph, makes its weights, all zero. */
+pla_status pla_model_allocate(pla_model *model, pla_error *error);
+
+/* The width of the network's last node. */
+static inline int pla_model_units(const pla_model *model) {
+    return model->graph.nodes[model->graph.node_count - 1].width;
+}
+
+/* The name of a tensor that holds an infinity or a NaN, or NULL. */
+const char *pla_model_broken_tensor(const pla_model *model);
+
+PLA_API const pla_transform *pla_model_transform(const pla_model *model);
+
+#endif

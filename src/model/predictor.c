@@ -1,0 +1,174 @@
+/* Running a model on a data set, for its answers or its score. */
+#include <math.h>
+#include <stdlib.h>
+
+#include "base/status.h"
+#include "graph/pass.h"
+#include "model/model.h"
+#include "model/score.h"
+#include "program/runner.h"
+
+/* The rows of one step, and of one run between two visits to the results. */
+enum { MOST_BATCH = 192, CHUNK_BATCHES = 16 };
+
+/* What a runner was planned for. */
+typedef struct {
+    int batch;
+    bool sparse, scores;
+} purpose;
+
+struct pla_predictor {
+    const pla_model *model;
+    pla_predict_options options;
+    pla_runner *runner;
+    purpose planned;
+    float *results; /* [CHUNK_BATCHES × batch, units] */
+};
+
+pla_status pla_predictor_create(const pla_model *model, const pla_predict_options *options,
+                                pla_predictor **predictor, pla_error *error) {
+    *predictor = NULL;
+    if (options && options->threads < 0)
+        return PLA_FAIL(error, PLA_ERROR_OPTION, "threads must not be negative");
+    *predictor = calloc(1, sizeof **predictor);
+    if (!*predictor)
+        return PLA_OUT_OF_MEMORY(error);
+    (*predictor)->model = model;
+    if (options)
+        (*predictor)->options = *options;
+    return PLA_OK;
+}
+
+static void drop_plan(pla_predictor *predictor) {
+    pla_runner_free(predictor->runner);
+    free(predictor->results);
+    predictor->runner = NULL;
+    predictor->results = NULL;
+}
+
+void pla_predictor_free(pla_predictor *predictor) {
+    if (predictor)
+        drop_plan(predictor);
+    free(predictor);
+}
+
+static pla_program write_program(const pla_model *model, purpose wanted, double density) {
+    pla_program program = pla_program_start(wanted.batch);
+    pla_net net;
+    pla_net_start(&net, &program, &model->graph, model->weights);
+    pla_tensor input =
+        pla_gather(&program, PLA_SOURCE_INPUTS, model->graph.nodes[0].width, density);
+    pla_pass pass = pla_forward(&net, input);
+    pla_tensor prediction = pla_site_value(&pass, model->graph.site_count - 1);
+    pla_scatter(&program, pla_loss_answer(model->loss, &program, prediction));
+    if (wanted.scores)
+        pla_loss_error(model->loss, &program, prediction,
+                       pla_gather(&program, PLA_SOURCE_TARGETS, pla_model_units(model), 1), true);
+    return program;
+}
+
+/* The plan lasts until a call needs another. */
+static pla_status plan(pla_predictor *predictor, const pla_examples *examples, bool scores,
+                       pla_error *error) {
+    purpose wanted = {examples->count < MOST_BATCH ? (int)examples->count : MOST_BATCH,
+                      examples->density < PLA_SPARSE, scores};
+    purpose had = predictor->planned;
+    if (predictor->runner && had.batch == wanted.batch && had.sparse == wanted.sparse &&
+        had.scores == scores)
+        return PLA_OK;
+    drop_plan(predictor);
+    predictor->planned = wanted;
+    predictor->results = calloc((size_t)CHUNK_BATCHES * (size_t)wanted.batch,
+                                (size_t)pla_model_units(predictor->model) * sizeof(float));
+    if (!predictor->results)
+        return PLA_OUT_OF_MEMORY(error);
+    pla_program program = write_program(predictor->model, wanted, examples->density);
+    return pla_runner_create(&program, predictor->options.threads, &predictor->runner, error);
+}
+
+/* From the network's units to the user's. False if the network overflowed. */
+static bool interpret(const pla_model *model, const float *units, double *outputs) {
+    size_t count = pla_model_outputs(model);
+    if ((size_t)pla_model_units(model) < count) {
+        outputs[0] = 1 - (double)units[0];
+        outputs[1] = units[0];
+        return isfinite(units[0]);
+    }
+    bool finite = true, regression = pla_model_task(model) == PLA_TASK_REGRESSION;
+    for (size_t i = 0; i < count; i++) {
+        outputs[i] = regression ? pla_transform_restore(model->transform, i, units[i]) : units[i];
+        finite = finite && isfinite(outputs[i]);
+    }
+    return finite;
+}
+
+/* Where the rows' outputs go: each to its own place in `outputs`, or all to its start and from
+ * there into `scorer`. */
+typedef struct {
+    double *outputs;
+    pla_scorer *scorer;
+} destination;
+
+static pla_status run(pla_predictor *predictor, const pla_examples *examples, destination to,
+                      pla_error *error) {
+    const pla_model *model = predictor->model;
+    size_t units = (size_t)pla_model_units(model), step = to.scorer ? 0 : pla_model_outputs(model);
+    PLA_TRY(plan(predictor, examples, to.scorer != NULL, error));
+    PLA_TRY(pla_runner_load(predictor->runner, (pla_source[]){examples->inputs, examples->targets},
+                            error));
+    size_t chunk = (size_t)CHUNK_BATCHES * (size_t)predictor->planned.batch;
+    for (size_t done = 0; done < examples->count; done += chunk) {
+        size_t left = examples->count - done;
+        pla_feed feed = {examples->rows + done, left < chunk ? left : chunk,
+                         .results = predictor->results, .result_columns = units};
+        double loss;
+        PLA_TRY(pla_runner_run(predictor->runner, &feed, &loss, error));
+        for (size_t i = 0; i < feed.count; i++, to.outputs += step) {
+            if (!interpret(model, feed.results + i * units, to.outputs))
+                return PLA_FAIL(error, PLA_ERROR_DATA,
+                                "row %zu: its values are so large that the network overflows",
+                                done + i + 1);
+            if (to.scorer)
+                pla_scorer_add(to.scorer, feed.rows[i], to.outputs);
+        }
+        if (to.scorer)
+            to.scorer->loss += loss;
+    }
+    return PLA_OK;
+}
+
+pla_status pla_predict(pla_predictor *predictor, const pla_data *data, double *outputs,
+                       pla_remarks *remarks, pla_error *error) {
+    pla_examples examples;
+    PLA_TRY(pla_transform_apply(predictor->model->transform, data, false, &examples, error));
+    pla_status status = examples.count
+                            ? run(predictor, &examples, (destination){.outputs = outputs}, error)
+                            : PLA_OK;
+    if (remarks)
+        *remarks = examples.remarks;
+    pla_examples_free(&examples);
+    return status;
+}
+
+static pla_status evaluate(pla_predictor *predictor, pla_examples *examples, pla_score *score,
+                           pla_error *error) {
+    if (examples->count == 0)
+        return PLA_FAIL(error, PLA_ERROR_DATA, "no row has a target to be scored against");
+    pla_scorer scorer;
+    double *outputs =
+        pla_arena_array(&examples->memory, pla_model_outputs(predictor->model), sizeof(double));
+    if (!outputs || !pla_scorer_start(&scorer, predictor->model->transform, examples))
+        return PLA_OUT_OF_MEMORY(error);
+    PLA_TRY(run(predictor, examples, (destination){outputs, &scorer}, error));
+    *score = pla_scorer_result(&scorer);
+    return PLA_OK;
+}
+
+pla_status pla_evaluate(pla_predictor *predictor, const pla_data *data, pla_score *score,
+                        pla_error *error) {
+    pla_examples examples;
+    PLA_TRY(pla_transform_apply(predictor->model->transform, data, true, &examples, error));
+    pla_status status = evaluate(predictor, &examples, score, error);
+    pla_examples_free(&examples);
+    return status;
+}

@@ -1,0 +1,22 @@
+/* Accuracy, or RMSE and R², gathered one row at a time. */
+#ifndef PLA_MODEL_SCORE_H
+#define PLA_MODEL_SCORE_H
+
+#include "data/transform.h"
+
+typedef struct {
+    const pla_transform *transform;
+    const pla_examples *examples;
+    struct pla_target_sums *targets; /* for regression: one for each */
+    size_t rows, right;
+    double loss; /* the caller adds to it */
+} pla_scorer;
+
+/* Takes its memory from `examples`. False if that ran out. */
+bool pla_scorer_start(pla_scorer *scorer, const pla_transform *transform, pla_examples *examples);
+
+/* `row` is a row of the examples' sources. */
+void pla_scorer_add(pla_scorer *scorer, size_t row, const double *outputs);
+pla_score pla_scorer_result(const pla_scorer *scorer);
+
+#endif

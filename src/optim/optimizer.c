@@ -1,0 +1,160 @@
+/* With g the mean change over the batch, and keep = 1 − rate × decay (1 for a bias):
+ *
+ *   sgd       m = momentum m + g                                  W = keep W + rate m
+ *   rmsprop   v = 0.99 v + 0.01 g²,  m = momentum m + g / (√v + ε)   W = keep W + rate m
+ *   adamw     m = 0.9 m + 0.1 g,  v = 0.999 v + 0.001 g²          W = keep W + rate m̂ / (√v̂ + ε)
+ *
+ * where m̂ = m / (1 − 0.9^t) and v̂ = v / (1 − 0.999^t) at step t. Clipping first scales all the
+ * changes together, so that their norm is at most `clip`. */
+#include "optim/optimizer.h"
+
+#include <math.h>
+
+#include "base/names.h"
+
+#define MEAN_MEMORY 0.9
+#define SQUARE_MEMORY 0.999
+#define RMSPROP_MEMORY 0.99
+
+/* The fed scalars. Changes arrive as sums, so 1 / rows goes into the coefficients. */
+enum { PER_ROW, KEEP, STRIDE, EPSILON, GAIN, SQUARE_GAIN };
+
+/* What all the updates of a step share. */
+typedef struct {
+    pla_program *program;
+    const pla_optimizer *optimizer;
+    pla_tensor per_row, stride, epsilon;
+    pla_tensor gain, square_gain; /* the weights of a sum of changes in the two averages */
+} writer;
+
+struct pla_method {
+    const char *name;
+    double default_rate;
+    double mean_gain, square_gain; /* 0 for an average that it does not keep */
+    void (*write)(const writer *w, pla_update *update, pla_tensor keep);
+};
+
+static pla_tensor blend(const writer *w, pla_formula formula, pla_tensor *average, double memory,
+                        pla_tensor gain, pla_tensor value) {
+    if (!*average)
+        *average = pla_tensor_like(w->program, PLA_STATE, value);
+    return PLA_MAP(w->program, formula, .out = *average, .in = {*average, value},
+                   .by = {pla_constant(w->program, memory), gain});
+}
+
+static void descend(const writer *w, pla_update *update, pla_tensor keep, pla_tensor direction) {
+    PLA_MAP(w->program, PLA_MIX, .out = update->weight, .in = {update->weight, direction},
+            .by = {keep, w->stride});
+}
+
+static pla_tensor with_momentum(const writer *w, pla_update *update, pla_tensor gain,
+                                pla_tensor direction) {
+    double momentum = w->optimizer->momentum;
+    return momentum > 0 ? blend(w, PLA_MIX, &update->mean, momentum, gain, direction) : direction;
+}
+
+static void write_sgd(const writer *w, pla_update *update, pla_tensor keep) {
+    descend(w, update, keep, with_momentum(w, update, w->per_row, update->change));
+}
+
+static void write_rmsprop(const writer *w, pla_update *update, pla_tensor keep) {
+    blend(w, PLA_MIX_SQUARE, &update->mean_square, RMSPROP_MEMORY, w->square_gain, update->change);
+    pla_tensor scaled =
+        PLA_MAP(w->program, PLA_OVER_ROOT, .in = {update->change, update->mean_square},
+                .by = {w->per_row, PLA_NONE, w->epsilon});
+    descend(w, update, keep, with_momentum(w, update, PLA_ONE, scaled));
+}
+
+static void write_adamw(const writer *w, pla_update *update, pla_tensor keep) {
+    blend(w, PLA_MIX, &update->mean, MEAN_MEMORY, w->gain, update->change);
+    blend(w, PLA_MIX_SQUARE, &update->mean_square, SQUARE_MEMORY, w->square_gain, update->change);
+    PLA_MAP(w->program, PLA_MIX_OVER_ROOT, .out = update->weight,
+            .in = {update->weight, update->mean, update->mean_square},
+            .by = {keep, w->stride, w->epsilon});
+}
+
+static const struct pla_method methods[] = {
+    {"adamw", 2e-3, 1 - MEAN_MEMORY, 1 - SQUARE_MEMORY, write_adamw},
+    {"sgd", 0.05, 0, 0, write_sgd},
+    {"rmsprop", 1e-3, 0, 1 - RMSPROP_MEMORY, write_rmsprop},
+};
+
+pla_status pla_optimizer_from(const pla_train_options *options, pla_optimizer *optimizer,
+                              pla_error *error) {
+    size_t index = 0;
+    if (options->optimizer)
+        PLA_TRY(PLA_FIND_NAME("optimizer", options->optimizer, methods, &index, error));
+    *optimizer =
+        (pla_optimizer){&methods[index], options->momentum, options->decay, .clip = options->clip};
+    if (options->momentum > 0 && optimizer->method->mean_gain > 0)
+        return PLA_FAIL(error, PLA_ERROR_OPTION, "momentum is for sgd and rmsprop: %s has its own",
+                        optimizer->method->name);
+    return PLA_OK;
+}
+
+const char *pla_optimizer_name(const pla_optimizer *optimizer) {
+    return optimizer->method->name;
+}
+
+/* Momentum lengthens the stride by 1 / (1 − momentum). */
+double pla_optimizer_default_rate(const pla_optimizer *optimizer) {
+    return optimizer->method->default_rate * fmin(1, 4 * (1 - optimizer->momentum));
+}
+
+static void clip(const writer *w, pla_update *updates, size_t count) {
+    pla_program *program = w->program;
+    pla_tensor squares = PLA_NONE;
+    for (size_t i = 0; i < count; i++) {
+        pla_tensor change = updates[i].change;
+        if (change)
+            squares =
+                pla_add(program, squares,
+                        pla_total(program, PLA_MAP(program, PLA_MULTIPLY, .in = {change, change})));
+    }
+    pla_tensor factor = PLA_MAP(program, PLA_CLIP_FACTOR, .in = {squares},
+                                .by = {pla_constant(program, w->optimizer->clip), w->per_row});
+    for (size_t i = 0; i < count; i++)
+        updates[i].change = pla_advance(program, PLA_NONE, factor, updates[i].change);
+}
+
+void pla_optimizer_write(const pla_optimizer *optimizer, pla_program *program, pla_update *updates,
+                         size_t count) {
+    writer w = {program,
+                optimizer,
+                pla_fed(program, PER_ROW),
+                pla_fed(program, STRIDE),
+                pla_fed(program, EPSILON),
+                pla_fed(program, GAIN),
+                pla_fed(program, SQUARE_GAIN)};
+    pla_tensor keep = pla_fed(program, KEEP);
+    if (optimizer->clip > 0)
+        clip(&w, updates, count);
+    for (size_t i = 0; i < count; i++) {
+        if (updates[i].change)
+            optimizer->method->write(&w, &updates[i], updates[i].decays ? keep : PLA_ONE);
+    }
+}
+
+/* 1 − memory^step, which is 1 for most of a run. */
+static double warmed(double memory, size_t step) {
+    return (double)step * (1 - memory) > 20 ? 1 : 1 - pow(memory, (double)step);
+}
+
+void pla_optimizer_feed(const pla_optimizer *optimizer, double rate, size_t step, size_t rows,
+                        float scalars[PLA_FED_SCALARS]) {
+    const struct pla_method *method = optimizer->method;
+    double per_row = 1 / (double)rows, stride = rate, epsilon = optimizer->epsilon;
+    if (method->write == write_sgd && optimizer->momentum == 0)
+        stride *= per_row; /* the change goes straight into the weight */
+    if (method->write == write_adamw) {
+        double root_share = sqrt(warmed(SQUARE_MEMORY, step + 1));
+        stride *= root_share / warmed(MEAN_MEMORY, step + 1);
+        epsilon *= root_share;
+    }
+    scalars[PER_ROW] = (float)per_row;
+    scalars[KEEP] = (float)(1 - rate * optimizer->decay);
+    scalars[STRIDE] = (float)stride;
+    scalars[EPSILON] = (float)epsilon;
+    scalars[GAIN] = (float)(method->mean_gain * per_row);
+    scalars[SQUARE_GAIN] = (float)(method->square_gain * per_row * per_row);
+}

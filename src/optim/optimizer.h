@@ -1,0 +1,35 @@
+/* Optimisers: each writes the calls that turn a weight's change into its update. */
+#ifndef PLA_OPTIM_OPTIMIZER_H
+#define PLA_OPTIM_OPTIMIZER_H
+
+#include "program/program.h"
+
+typedef struct {
+    const struct pla_method *method;
+    double momentum, decay, clip;
+    double epsilon; /* added to a root mean square before dividing by it */
+} pla_optimizer;
+
+/* A weight, and the descent direction for it, summed over the batch. */
+typedef struct {
+    pla_tensor weight, change;
+    bool decays;
+    pla_tensor mean, mean_square; /* the optimiser's own; made at the first update */
+} pla_update;
+
+/* Reads and checks the options. The result's epsilon is for the caller to set. */
+pla_status pla_optimizer_from(const pla_train_options *options, pla_optimizer *optimizer,
+                              pla_error *error);
+
+const char *pla_optimizer_name(const pla_optimizer *optimizer);
+double pla_optimizer_default_rate(const pla_optimizer *optimizer);
+
+/* Writes the update of every weight that has a change. */
+void pla_optimizer_write(const pla_optimizer *optimizer, pla_program *program, pla_update *updates,
+                         size_t count);
+
+/* The fed scalars for a step, counted from 0, on a batch of `rows`. */
+void pla_optimizer_feed(const pla_optimizer *optimizer, double rate, size_t step, size_t rows,
+                        float scalars[PLA_FED_SCALARS]);
+
+#endif

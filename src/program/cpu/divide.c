@@ -1,0 +1,168 @@
+/* Chooses how many threads run a step, and how they share each call.
+ *
+ * Moving a cache line between two cores costs as much as a thousand multiply-adds, so the choice is
+ * about what must move:
+ * - By samples, each thread takes some rows of the batch. Activities stay, and the weights and
+ * their changes move once a step. This suits large batches, long settling and prediction.
+ * - By units, each thread keeps a slice of every weight, cut across its longer side. The weights
+ *   stay, and each product moves the activities of its shorter side.
+ * Any choice gives right results, as the barriers are derived from it afterwards. */
+#include <math.h>
+
+#include "program/cpu/plan.h"
+
+/* Costs, in multiply-adds. */
+enum { ELEMENT = 3, MOVED_FLOAT = 40, BARRIER = 30000, LEAST_TILE_ROWS = 4 };
+
+typedef struct {
+    int writes, writer; /* the last call to write it so far, from 1 */
+    pla_split split;    /* of that call */
+} history;
+
+typedef struct {
+    pla_program *program;
+    history *tensors;
+    bool by_samples;
+} divider;
+
+static double rows_of(const pla_program *program, const pla_tensor_info *tensor) {
+    return pla_rows_at(tensor, program->batch);
+}
+
+static double work_of(const pla_program *program, const pla_call *call) {
+    const pla_tensor_info *extent = pla_extent(program, call);
+    double columns = (double)pla_stride(extent->columns);
+    if (call->kind != PLA_CALL_PRODUCT)
+        return ELEMENT * rows_of(program, extent) * columns;
+    const pla_tensor_info *left = &program->tensors[call->in[0]];
+    double terms = fmax(rows_of(program, left), LEAST_TILE_ROWS) * left->columns * columns;
+    return pla_skips_zeros(program, call) ? terms * fmin(1, 3 * left->density) : terms;
+}
+
+static void choose_threads(pla_plan *plan, divider *d, int most_threads) {
+    const pla_program *program = d->program;
+    double by_samples = BARRIER, by_units = BARRIER, times = 1;
+    pla_tensor batch = PLA_NONE;
+    for (int i = 0; i < program->call_count; i++) {
+        const pla_call *call = &program->calls[i];
+        const pla_tensor_info *extent = pla_extent(program, call);
+        if (call->kind == PLA_CALL_REPEAT)
+            times *= call->times;
+        else if (call->kind == PLA_CALL_END)
+            times /= program->calls[pla_other_mark(program, i)].times;
+        else
+            plan->work += times * work_of(program, call);
+        if (call->kind == PLA_CALL_GATHER && call->source == PLA_SOURCE_INPUTS)
+            batch = call->out;
+        if (call->kind != PLA_CALL_PRODUCT)
+            continue;
+        if (call->form == PLA_LEFT_TRANSPOSED) {
+            by_samples += times * (2. * MOVED_FLOAT * extent->rows * extent->columns + BARRIER);
+        } else if (call->in[0] != batch) {
+            double shorter = fmin(pla_depth(program, call), extent->columns);
+            by_units += times * (MOVED_FLOAT * shorter * program->batch + BARRIER);
+        }
+    }
+    d->by_samples = by_samples < by_units && program->batch >= 2 * LEAST_TILE_ROWS;
+    double cost = (d->by_samples ? by_samples : by_units) + 2 * BARRIER;
+    double worthwhile = floor(plan->work / cost); /* a second thread saves half of the work */
+    plan->threads = (int)fmax(1, fmin(most_threads, worthwhile));
+}
+
+/* For a result that follows no operand. Every thread works out a narrow one for itself, which is
+ * cheaper than waiting for it. */
+static pla_split free_split(const divider *d, const pla_tensor_info *result) {
+    if (d->by_samples && result->rows == PLA_BATCH)
+        return PLA_BY_ROWS;
+    if (result->columns > 2 * PLA_UNIT)
+        return PLA_BY_COLUMNS;
+    return result->rows == PLA_BATCH || result->rows == 1 ? PLA_WHOLE : PLA_BY_ROWS;
+}
+
+static pla_call *transposer_of(const divider *d, pla_tensor tensor) {
+    int writer = d->tensors[tensor].writer;
+    pla_call *call = writer ? &d->program->calls[writer - 1] : NULL;
+    return call && call->kind == PLA_CALL_TRANSPOSE ? call : NULL;
+}
+
+static pla_split product_split(const divider *d, const pla_call *call) {
+    const pla_tensor_info *result = &d->program->tensors[call->out];
+    bool weight_shaped = call->form == PLA_LEFT_TRANSPOSED;
+    if (d->by_samples)
+        return weight_shaped ? PLA_BY_DEPTH : PLA_BY_ROWS;
+    /* A square weight is cut across its inputs, whichever way it is read. */
+    int left_side = d->program->tensors[call->in[0]].columns - !!transposer_of(d, call->in[1]);
+    if (d->tensors[call->in[0]].split == PLA_BY_COLUMNS && left_side >= result->columns)
+        return weight_shaped ? PLA_BY_ROWS : PLA_BY_DEPTH;
+    return weight_shaped ? PLA_BY_COLUMNS : free_split(d, result);
+}
+
+static pla_split split_of(const divider *d, const pla_call *call) {
+    if (call->kind == PLA_CALL_PRODUCT)
+        return product_split(d, call);
+    if (call->kind == PLA_CALL_GATHER)
+        return d->by_samples ? PLA_BY_ROWS : PLA_WHOLE;
+    if (call->kind == PLA_CALL_TRANSPOSE || pla_is_loop_mark(call))
+        return PLA_WHOLE;
+    bool needs_whole_rows = call->kind == PLA_CALL_LOG_SOFTMAX || call->kind == PLA_CALL_SCATTER;
+    for (int i = 0; i < PLA_INPUTS; i++) {
+        pla_split split = d->tensors[call->in[i]].split;
+        if (split != PLA_WHOLE)
+            return needs_whole_rows ? PLA_BY_ROWS : split;
+    }
+    return PLA_WHOLE;
+}
+
+/* A tensor has a copy in each thread only if one call writes it, within the step. */
+static void emit(divider *d, pla_call call, pla_split split) {
+    history *result = &d->tensors[call.out];
+    bool copiable = d->program->tensors[call.out].lifetime == PLA_TEMPORARY && result->writes == 1;
+    if (call.out && split == PLA_WHOLE && !copiable)
+        split = call.kind == PLA_CALL_LOG_SOFTMAX ? PLA_BY_ROWS : PLA_BY_COLUMNS;
+    call.split = split;
+    pla_emit(d->program, call, 0, 0);
+    if (call.out && !d->program->out_of_memory) {
+        result->writer = d->program->call_count;
+        result->split = split;
+    }
+}
+
+/* Each thread sums its share of the terms into a part of its own, and a combine adds the parts. */
+static void emit_in_parts(divider *d, pla_call call, pla_split split) {
+    pla_call part = {call.kind, .in = {call.in[0], call.in[1]}, .by = {PLA_ONE}, .form = call.form,
+                     .split = split};
+    pla_tensor_info result = d->program->tensors[call.out];
+    pla_tensor parts = pla_emit(d->program, part, result.rows, result.columns);
+    pla_call combine = {PLA_CALL_COMBINE, call.out, .in = {parts, PLA_NONE, call.in[2]},
+                        .by = {call.by[0] ? call.by[0] : PLA_ONE, call.by[1]}};
+    emit(d, combine, free_split(d, &result));
+}
+
+static void divide_call(divider *d, pla_call call) {
+    pla_split split = call.split = split_of(d, &call);
+    pla_call *transposer = call.kind == PLA_CALL_PRODUCT ? transposer_of(d, call.in[1]) : NULL;
+    if (transposer) /* each thread transposes what it will read */
+        transposer->split = pla_touched(d->program, &call, 1);
+    if (split == PLA_BY_DEPTH || (call.kind == PLA_CALL_TOTAL && split != PLA_WHOLE))
+        emit_in_parts(d, call, split);
+    else
+        emit(d, call, split);
+}
+
+bool pla_divide(pla_plan *plan, int most_threads) {
+    pla_program *program = &plan->program;
+    divider d = {program, .tensors = pla_arena_array(&plan->memory, (size_t)program->tensor_count,
+                                                     sizeof(history))};
+    if (!d.tensors)
+        return false;
+    choose_threads(plan, &d, most_threads);
+    if (plan->threads == 1)
+        return true;
+    pla_program old = pla_take_calls(program);
+    for (int i = 0; i < old.call_count; i++)
+        d.tensors[old.calls[i].out].writes++;
+    for (int i = 0; i < old.call_count; i++)
+        divide_call(&d, old.calls[i]);
+    pla_program_free(&old);
+    return !program->out_of_memory;
+}

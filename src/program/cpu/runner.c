@@ -1,0 +1,166 @@
+/* The runner for the processor: every thread goes through the same stages, on its own share. */
+#include "program/runner.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/status.h"
+#include "kernels/denormals.h"
+#include "program/cpu/worker.h"
+#include "program/simplify.h"
+
+enum { PAGE_FLOATS = 1024 };
+
+typedef struct {
+    _Alignas(64) pla_worker worker;
+    pla_chore *full, *ragged; /* for a whole batch, and for the last smaller one */
+    int ragged_rows;
+    char apart[64]; /* from the next thread's lane, which prefetching would steal */
+} lane;
+
+struct pla_runner {
+    pla_plan plan;
+    pla_pool *pool;
+    lane *lanes; /* [threads] */
+    pla_source sources[PLA_SOURCE_COUNT];
+    const pla_feed *feed;
+};
+
+static bool make_plan(pla_plan *plan, int threads) {
+    pla_simplify(&plan->program);
+    return !plan->program.out_of_memory && pla_copy_transposed(plan) && pla_divide(plan, threads) &&
+           pla_fuse(plan) && pla_lay_out(plan) && pla_place_barriers(plan);
+}
+
+static bool make_lanes(pla_runner *runner, const pla_kernels *kernels) {
+    pla_plan *plan = &runner->plan;
+    size_t threads = (size_t)plan->threads, calls = (size_t)plan->program.call_count;
+    size_t pages = plan->workspace / PAGE_FLOATS + 2; /* and a page between two threads */
+    plan->workspace = pages * PAGE_FLOATS;
+    float *workspaces =
+        pla_arena_array(&plan->memory, pages, threads * PAGE_FLOATS * sizeof(float));
+    runner->lanes = pla_arena_array(&plan->memory, threads, sizeof(lane));
+    runner->pool = pla_pool_create(plan->threads);
+    if (!workspaces || !runner->lanes || !runner->pool)
+        return false;
+    for (int thread = 0; thread < plan->threads; thread++) {
+        lane *own = &runner->lanes[thread];
+        own->worker = (pla_worker){plan,   kernels,    runner->pool,
+                                   thread, workspaces, .port = {.sources = runner->sources}};
+        own->full = pla_arena_array(&plan->memory, 2 * calls, sizeof(pla_chore));
+        if (!own->full)
+            return false;
+        own->ragged = own->full + calls;
+        pla_bind_chores(&own->worker, plan->program.batch, own->full);
+    }
+    return true;
+}
+
+pla_status pla_runner_create(pla_program *program, int threads, pla_runner **runner,
+                             pla_error *error) {
+    *runner = calloc(1, sizeof **runner);
+    if (!*runner) {
+        pla_program_free(program);
+        return PLA_OUT_OF_MEMORY(error);
+    }
+    (*runner)->plan.program = *program;
+    *program = (pla_program){0};
+    const pla_kernels *kernels;
+    pla_status status = pla_choose_kernels(&kernels, error);
+    threads = pla_least(threads > 0 ? threads : pla_available_threads(), PLA_MAX_THREADS);
+    if (status == PLA_OK && !(make_plan(&(*runner)->plan, threads) && make_lanes(*runner, kernels)))
+        status = PLA_FAIL(error, PLA_ERROR_MEMORY,
+                          "out of memory: this network is too large at a batch of %d",
+                          (*runner)->plan.program.batch);
+    if (status != PLA_OK) {
+        pla_runner_free(*runner);
+        *runner = NULL;
+    }
+    return status;
+}
+
+static void load_slices(void *runner, int thread) {
+    pla_exchange_slices(&((pla_runner *)runner)->lanes[thread].worker, false);
+}
+
+static void store_slices(void *runner, int thread) {
+    pla_exchange_slices(&((pla_runner *)runner)->lanes[thread].worker, true);
+}
+
+static bool has_slices(const pla_plan *plan) {
+    for (pla_tensor t = 0; t < plan->program.tensor_count && plan->threads > 1; t++)
+        if (plan->program.tensors[t].values && plan->places[t].storage == PLA_SLICED)
+            return true;
+    return false;
+}
+
+pla_status pla_runner_load(pla_runner *runner, const pla_source sources[PLA_SOURCE_COUNT],
+                           pla_error *error) {
+    memcpy(runner->sources, sources, sizeof runner->sources);
+    return has_slices(&runner->plan) ? pla_pool_run(runner->pool, load_slices, runner, error)
+                                     : PLA_OK;
+}
+
+pla_status pla_runner_store(pla_runner *runner, pla_error *error) {
+    return has_slices(&runner->plan) ? pla_pool_run(runner->pool, store_slices, runner, error)
+                                     : PLA_OK;
+}
+
+static const pla_chore *chores_for(lane *own, size_t rows_left) {
+    if (rows_left >= (size_t)own->worker.plan->program.batch)
+        return own->full;
+    if (own->ragged_rows != (int)rows_left) {
+        own->ragged_rows = (int)rows_left;
+        pla_bind_chores(&own->worker, own->ragged_rows, own->ragged);
+    }
+    return own->ragged;
+}
+
+static void run_steps(void *context, int thread) {
+    pla_runner *runner = context;
+    const pla_feed feed = *runner->feed;
+    lane *own = &runner->lanes[thread];
+    pla_port *port = &own->worker.port;
+    size_t batch = (size_t)runner->plan.program.batch;
+    uint64_t callers_mode = pla_float_mode();
+    pla_set_float_mode(callers_mode | PLA_FLUSH_DENORMALS);
+    port->tally = 0;
+    for (size_t done = 0, step = 0; done < feed.count; done += batch, step++) {
+        port->rows = feed.rows + done;
+        port->rows_left = feed.count - done;
+        if (feed.results)
+            port->results = feed.results + done * feed.result_columns;
+        if (feed.scalars)
+            memcpy(own->worker.scalars, feed.scalars + step * PLA_FED_SCALARS,
+                   sizeof own->worker.scalars);
+        pla_run_chores(&own->worker, chores_for(own, port->rows_left));
+    }
+    pla_set_float_mode(callers_mode);
+}
+
+pla_status pla_runner_run(pla_runner *runner, const pla_feed *feed, double *tally,
+                          pla_error *error) {
+    runner->feed = feed;
+    PLA_TRY(pla_pool_run(runner->pool, run_steps, runner, error));
+    *tally = 0;
+    for (int thread = 0; thread < runner->plan.threads; thread++)
+        *tally += runner->lanes[thread].worker.port.tally;
+    return PLA_OK;
+}
+
+int pla_runner_threads(const pla_runner *runner) {
+    return runner->plan.threads;
+}
+
+double pla_runner_work(const pla_runner *runner) {
+    return runner->plan.work;
+}
+
+void pla_runner_free(pla_runner *runner) {
+    if (!runner)
+        return;
+    pla_pool_free(runner->pool);
+    pla_program_free(&runner->plan.program);
+    pla_arena_free(&runner->plan.memory);
+    free(runner);
+}

@@ -1,0 +1,51 @@
+/* The product kernels want in[1] row by row, so a product with Wᵀ reads a transposed copy. One copy
+ * serves until W changes, and is made before a loop if W stays the same inside it. */
+#include "program/cpu/plan.h"
+
+static bool is_written(const pla_program *program, pla_tensor tensor, int from, int to) {
+    for (int i = from; i < to; i++)
+        if (program->calls[i].out == tensor)
+            return true;
+    return false;
+}
+
+static pla_tensor copy_of(pla_program *program, pla_tensor *copies, pla_tensor tensor) {
+    if (!copies[tensor]) {
+        pla_tensor_info shape = program->tensors[tensor];
+        pla_call call = {PLA_CALL_TRANSPOSE, .in = {tensor}};
+        copies[tensor] = pla_emit(program, call, shape.columns, shape.rows);
+    }
+    return copies[tensor];
+}
+
+static void enter_loop(pla_program *program, const pla_program *old, pla_tensor *copies, int mark) {
+    int end = pla_other_mark(old, mark);
+    for (int i = mark; i < end; i++) {
+        const pla_call *call = &old->calls[i];
+        copies[call->out] = PLA_NONE;
+        if (call->form == PLA_RIGHT_TRANSPOSED && !is_written(old, call->in[1], mark, end))
+            copy_of(program, copies, call->in[1]);
+    }
+}
+
+bool pla_copy_transposed(pla_plan *plan) {
+    pla_program *program = &plan->program;
+    pla_tensor *copies =
+        pla_arena_array(&plan->memory, (size_t)program->tensor_count, sizeof *copies);
+    if (!copies)
+        return false;
+    pla_program old = pla_take_calls(program);
+    for (int i = 0; i < old.call_count; i++) {
+        pla_call call = old.calls[i];
+        if (call.kind == PLA_CALL_REPEAT)
+            enter_loop(program, &old, copies, i);
+        if (call.form == PLA_RIGHT_TRANSPOSED) {
+            call.in[1] = copy_of(program, copies, call.in[1]);
+            call.form = PLA_PLAIN;
+        }
+        pla_emit(program, call, 0, 0);
+        copies[call.out] = PLA_NONE;
+    }
+    pla_program_free(&old);
+    return !program->out_of_memory;
+}

@@ -1,0 +1,191 @@
+#include "program/cpu/worker.h"
+
+#include <string.h>
+
+typedef struct {
+    pla_range along[PLA_BY_DEPTH + 1]; /* by direction; along[PLA_WHOLE] starts at 0 */
+} box;
+
+static pla_range share_of(const pla_worker *worker, int size, int batch, bool divided) {
+    return divided ? pla_share(size, batch, worker->thread, worker->plan->threads)
+                   : pla_share(size, batch, 0, 1);
+}
+
+static box box_of(const pla_worker *worker, const pla_call *call, int batch) {
+    const pla_program *program = &worker->plan->program;
+    const pla_tensor_info *extent = pla_extent(program, call);
+    int sizes[] = {[PLA_BY_ROWS] = extent->rows,
+                   [PLA_BY_COLUMNS] = extent->columns,
+                   [PLA_BY_DEPTH] = call->kind == PLA_CALL_PRODUCT ? pla_depth(program, call) : 0};
+    box share;
+    for (pla_split axis = PLA_WHOLE; axis <= PLA_BY_DEPTH; axis++)
+        share.along[axis] = share_of(worker, sizes[axis], batch, call->split == axis);
+    return share;
+}
+
+/* The address of an element that this thread touches. */
+static float *address(pla_worker *worker, pla_tensor t, int row, int column) {
+    pla_tensor_info *tensor = &worker->plan->program.tensors[t];
+    const pla_place *place = &worker->plan->places[t];
+    float *first = worker->workspaces + place->offset;
+    float *own = first + (size_t)worker->thread * worker->plan->workspace;
+    ptrdiff_t within = row * place->stride + column;
+    switch (place->storage) {
+    case PLA_UNSTORED:
+        return tensor->lifetime == PLA_FED ? &worker->scalars[tensor->slot] : &tensor->constant;
+    case PLA_IN_PLACE:
+        return tensor->values + within;
+    case PLA_SHARED:
+        return first + within;
+    case PLA_COPIED:
+    case PLA_PARTS:
+        return own + within;
+    default: /* a slice or a block starts at the corner of the share */
+        return own;
+    }
+}
+
+static void bind_matrix(pla_worker *worker, const pla_call *call, int slot, const box *share,
+                        pla_matrix *matrix, pla_motion *motion) {
+    pla_tensor t = pla_tensor_in(call, slot);
+    if (!t)
+        return;
+    const pla_place *place = &worker->plan->places[t];
+    pla_axes axes = pla_axes_of(&worker->plan->program, call, slot);
+    matrix->at =
+        address(worker, t, share->along[axes.rows].first, share->along[axes.columns].first);
+    matrix->stride = axes.rows == PLA_WHOLE ? 0 : place->stride;
+    if (place->storage == PLA_BLOCK)
+        return;
+    motion->down = axes.rows == PLA_BY_ROWS ? place->stride : axes.columns == PLA_BY_ROWS;
+    motion->across = axes.rows == PLA_BY_COLUMNS ? place->stride : axes.columns == PLA_BY_COLUMNS;
+}
+
+/* Picks the kernel, and sets the arguments that are its own. */
+static pla_kernel *specialise(const pla_worker *worker, const pla_call *call, pla_chore *chore) {
+    const pla_plan *plan = worker->plan;
+    const pla_kernels *kernels = worker->kernels;
+    pla_arguments *a = &chore->arguments;
+    bool repeats_first_thread = call->split == PLA_WHOLE && worker->thread > 0;
+    switch (call->kind) {
+    case PLA_CALL_PRODUCT:
+        a->step = call->form == PLA_LEFT_TRANSPOSED ? a->in[0].stride : 1;
+        a->in[0].stride = chore->in[0].down;
+        return pla_skips_zeros(&plan->program, call) ? kernels->sparse_product : kernels->product;
+    case PLA_CALL_COMBINE:
+        a->depth = plan->threads;
+        a->step = (ptrdiff_t)plan->workspace;
+        a->in[0].at -= worker->thread * a->step;
+        return kernels->combine;
+    case PLA_CALL_MAP:
+        return kernels->maps[call->formula];
+    case PLA_CALL_TRANSPOSE:
+        return kernels->transpose;
+    case PLA_CALL_LOG_SOFTMAX:
+        return kernels->log_softmax;
+    case PLA_CALL_TOTAL:
+        return kernels->total;
+    case PLA_CALL_GATHER:
+        return kernels->gather;
+    case PLA_CALL_TALLY:
+        return repeats_first_thread ? NULL : kernels->tally;
+    case PLA_CALL_SCATTER:
+        return repeats_first_thread ? NULL : kernels->scatter;
+    default:
+        return NULL;
+    }
+}
+
+static pla_chore chore_for(pla_worker *worker, const pla_call *call, int batch) {
+    box share = box_of(worker, call, batch);
+    pla_chore chore = {.arguments = {.rows = share.along[PLA_BY_ROWS].count,
+                                     .columns = share.along[PLA_BY_COLUMNS].count,
+                                     .depth = share.along[PLA_BY_DEPTH].count,
+                                     .port = &worker->port,
+                                     .source = call->source,
+                                     .first = share.along[PLA_BY_ROWS].first}};
+    pla_arguments *a = &chore.arguments;
+    if ((a->rows == 0 || a->columns == 0) && call->kind != PLA_CALL_TOTAL)
+        return chore; /* an empty total still has its zero to write */
+    bind_matrix(worker, call, PLA_RESULT, &share, &a->out, &chore.out);
+    for (int i = 0; i < PLA_INPUTS; i++)
+        bind_matrix(worker, call, i, &share, &a->in[i], &chore.in[i]);
+    for (int i = 0; i < PLA_COEFFICIENTS; i++)
+        a->by[i] = address(worker, call->by[i], 0, 0);
+    chore.kernel = specialise(worker, call, &chore);
+    return chore;
+}
+
+void pla_bind_chores(pla_worker *worker, int batch, pla_chore *chores) {
+    const pla_program *program = &worker->plan->program;
+    for (int i = 0; i < program->call_count; i++)
+        chores[i] = chore_for(worker, &program->calls[i], batch);
+}
+
+static void move(pla_matrix *matrix, pla_motion motion, int row, int column) {
+    if (matrix->at)
+        matrix->at += row * motion.down + column * motion.across;
+}
+
+static void run_blocks(const pla_stage *stage, const pla_chore *chores) {
+    const int rows = chores->arguments.rows, columns = chores->arguments.columns;
+    for (int column = 0; column < columns; column += stage->block_columns)
+        for (int row = 0; row < rows; row += stage->block_rows)
+            for (const pla_chore *chore = chores; chore < chores + stage->count; chore++) {
+                pla_arguments block = chore->arguments;
+                block.rows = pla_least(stage->block_rows, rows - row);
+                block.columns = pla_least(stage->block_columns, columns - column);
+                move(&block.out, chore->out, row, column);
+                for (int i = 0; i < PLA_INPUTS; i++)
+                    move(&block.in[i], chore->in[i], row, column);
+                chore->kernel(&block);
+            }
+}
+
+static void run_stages(const pla_worker *worker, const pla_chore *all_chores,
+                       const pla_stage *stage, const pla_stage *end) {
+    const pla_plan *plan = worker->plan;
+    for (; stage < end; stage++) {
+        const pla_chore *chores = &all_chores[stage->first];
+        if (stage->barrier)
+            pla_pool_barrier(worker->pool, worker->thread);
+        if (stage->other_mark) {
+            const pla_stage *loop_end = &plan->stages[stage->other_mark];
+            for (int round = plan->program.calls[stage->first].times; round > 0; round--)
+                run_stages(worker, all_chores, stage + 1, loop_end);
+            stage = loop_end;
+        } else if (!chores->kernel) {
+            continue;
+        } else if (chores->arguments.rows > stage->block_rows ||
+                   chores->arguments.columns > stage->block_columns) {
+            run_blocks(stage, chores);
+        } else {
+            for (const pla_chore *chore = chores; chore < chores + stage->count; chore++)
+                chore->kernel(&chore->arguments);
+        }
+    }
+}
+
+void pla_run_chores(const pla_worker *worker, const pla_chore *chores) {
+    const pla_stage *stages = worker->plan->stages;
+    run_stages(worker, chores, stages, stages + worker->plan->stage_count);
+}
+
+void pla_exchange_slices(const pla_worker *worker, bool out) {
+    const pla_plan *plan = worker->plan;
+    for (pla_tensor t = 0; t < plan->program.tensor_count; t++) {
+        const pla_tensor_info *tensor = &plan->program.tensors[t];
+        const pla_place *place = &plan->places[t];
+        if (tensor->lifetime != PLA_EXTERNAL || place->storage != PLA_SLICED)
+            continue;
+        pla_range rows = share_of(worker, tensor->rows, 0, place->slicing == PLA_BY_ROWS);
+        pla_range columns = share_of(worker, tensor->columns, 0, place->slicing == PLA_BY_COLUMNS);
+        float *slice =
+            worker->workspaces + (size_t)worker->thread * plan->workspace + place->offset;
+        for (int r = 0; r < rows.count; r++, slice += place->stride) {
+            float *owned =
+                tensor->values + (rows.first + r) * pla_stride(tensor->columns) + columns.first;
+            memcpy(out ? owned : slice, out ? slice : owned, (size_t)columns.count * sizeof(float));
+        }
+    }
+}

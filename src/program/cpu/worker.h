@@ -1,0 +1,39 @@
+/* One thread's share of a plan, with every address worked out. */
+#ifndef PLA_PROGRAM_CPU_WORKER_H
+#define PLA_PROGRAM_CPU_WORKER_H
+
+#include "base/pool.h"
+#include "program/cpu/plan.h"
+
+/* What chores point into. */
+typedef struct {
+    const pla_plan *plan;
+    const pla_kernels *kernels;
+    pla_pool *pool;
+    int thread;
+    float *workspaces; /* [threads, plan->workspace] */
+    float scalars[PLA_FED_SCALARS];
+    pla_port port;
+} pla_worker;
+
+typedef struct {
+    ptrdiff_t down, across; /* floats for each row, and each column, that a block moves on */
+} pla_motion;
+
+/* One thread's share of one call. */
+typedef struct {
+    pla_kernel *kernel; /* NULL if this thread has no share */
+    pla_arguments arguments;
+    pla_motion out, in[PLA_INPUTS];
+} pla_chore;
+
+/* Fills chores[call_count] for a batch of that many rows. */
+void pla_bind_chores(pla_worker *worker, int batch, pla_chore *chores);
+
+/* One step. */
+void pla_run_chores(const pla_worker *worker, const pla_chore *chores);
+
+/* Copies this thread's slices of the external tensors in from their owners, or back out. */
+void pla_exchange_slices(const pla_worker *worker, bool out);
+
+#endif

@@ -1,0 +1,153 @@
+#include "program/program.h"
+
+#include <limits.h>
+#include <stdlib.h>
+
+/* The array, with room for one more item; NULL, and the array untouched, if memory ran out. */
+static void *with_room(pla_program *program, void *items, int count, int *room, size_t size) {
+    if (count < *room)
+        return items;
+    void *grown = count < INT_MAX / 4 ? realloc(items, (2 * (size_t)count + 32) * size) : NULL;
+    if (grown)
+        *room = 2 * count + 32;
+    else
+        program->out_of_memory = true;
+    return grown;
+}
+
+static pla_tensor add_tensor(pla_program *program, pla_tensor_info info) {
+    pla_tensor_info *tensors = with_room(program, program->tensors, program->tensor_count,
+                                         &program->tensor_room, sizeof *tensors);
+    if (!tensors)
+        return PLA_NONE;
+    program->tensors = tensors;
+    info.density = 1;
+    tensors[program->tensor_count] = info;
+    return program->tensor_count++;
+}
+
+/* A copy, since the array moves as it grows. */
+static pla_tensor_info info_of(const pla_program *program, pla_tensor tensor) {
+    return program->out_of_memory ? (pla_tensor_info){0} : program->tensors[tensor];
+}
+
+pla_program pla_program_start(int batch) {
+    pla_program program = {.batch = batch};
+    pla_constant(&program, 0);  /* PLA_NONE */
+    pla_constant(&program, 1);  /* PLA_ONE */
+    pla_constant(&program, -1); /* PLA_MINUS_ONE */
+    return program;
+}
+
+void pla_program_free(pla_program *program) {
+    free(program->tensors);
+    free(program->calls);
+    *program = (pla_program){0};
+}
+
+pla_tensor pla_new_tensor(pla_program *program, pla_lifetime lifetime, int rows, int columns) {
+    return add_tensor(program, (pla_tensor_info){lifetime, rows, .columns = columns});
+}
+
+pla_tensor pla_tensor_like(pla_program *program, pla_lifetime lifetime, pla_tensor model) {
+    pla_tensor_info shape = info_of(program, model);
+    return pla_new_tensor(program, lifetime, shape.rows, shape.columns);
+}
+
+pla_tensor pla_external(pla_program *program, const pla_view *view) {
+    return add_tensor(program, (pla_tensor_info){PLA_EXTERNAL, (int)view->rows, (int)view->columns,
+                                                 .values = view->values});
+}
+
+pla_tensor pla_constant(pla_program *program, double value) {
+    return add_tensor(program, (pla_tensor_info){PLA_CONSTANT, 1, 1, .constant = (float)value});
+}
+
+pla_tensor pla_fed(pla_program *program, int slot) {
+    return add_tensor(program, (pla_tensor_info){PLA_FED, 1, 1, .slot = slot});
+}
+
+pla_tensor pla_emit(pla_program *program, pla_call call, int rows, int columns) {
+    if (!call.out && columns)
+        call.out = pla_new_tensor(program, PLA_TEMPORARY, rows, columns);
+    pla_call *calls =
+        with_room(program, program->calls, program->call_count, &program->call_room, sizeof *calls);
+    if (calls) {
+        program->calls = calls;
+        calls[program->call_count++] = call;
+    }
+    return call.out;
+}
+
+static pla_tensor emit_shaped_as_input(pla_program *program, pla_call call) {
+    pla_tensor_info shape = info_of(program, call.in[0]);
+    return pla_emit(program, call, shape.rows, shape.columns);
+}
+
+pla_tensor pla_map(pla_program *program, pla_call call) {
+    call.kind = PLA_CALL_MAP;
+    return emit_shaped_as_input(program, call);
+}
+
+pla_tensor pla_add(pla_program *program, pla_tensor x, pla_tensor y) {
+    if (!x || !y)
+        return x ? x : y;
+    return PLA_MAP(program, PLA_ADD, .in = {x, y});
+}
+
+pla_tensor pla_subtract(pla_program *program, pla_tensor x, pla_tensor y) {
+    if (!x)
+        return pla_advance(program, PLA_NONE, PLA_MINUS_ONE, y);
+    return y ? PLA_MAP(program, PLA_SUBTRACT, .in = {x, y}) : x;
+}
+
+pla_tensor pla_advance(pla_program *program, pla_tensor x, pla_tensor rate, pla_tensor y) {
+    if (!y)
+        return x;
+    if (!x)
+        return PLA_MAP(program, PLA_SCALE, .in = {y}, .by = {rate});
+    return PLA_MAP(program, PLA_MIX, .out = x, .in = {x, y}, .by = {PLA_ONE, rate});
+}
+
+pla_tensor pla_product(pla_program *program, pla_product_form form, pla_tensor left,
+                       pla_tensor right, pla_tensor added) {
+    if (!left || !right)
+        return added;
+    pla_tensor_info a = info_of(program, left), b = info_of(program, right);
+    pla_call call = {PLA_CALL_PRODUCT, .in = {left, right, added}, .by = {PLA_ONE, PLA_ONE},
+                     .form = form};
+    return pla_emit(program, call, form == PLA_LEFT_TRANSPOSED ? a.columns : a.rows,
+                    form == PLA_RIGHT_TRANSPOSED ? b.rows : b.columns);
+}
+
+pla_tensor pla_log_softmax(pla_program *program, pla_tensor x) {
+    return emit_shaped_as_input(program, (pla_call){PLA_CALL_LOG_SOFTMAX, .in = {x}});
+}
+
+pla_tensor pla_total(pla_program *program, pla_tensor x) {
+    return pla_emit(program, (pla_call){PLA_CALL_TOTAL, .in = {x}}, 1, 1);
+}
+
+pla_tensor pla_gather(pla_program *program, int source, int columns, double density) {
+    pla_call call = {PLA_CALL_GATHER, .source = source};
+    pla_tensor batch = pla_emit(program, call, PLA_BATCH, columns);
+    if (batch)
+        program->tensors[batch].density = (float)density;
+    return batch;
+}
+
+void pla_scatter(pla_program *program, pla_tensor results) {
+    pla_emit(program, (pla_call){PLA_CALL_SCATTER, .in = {results}}, 0, 0);
+}
+
+void pla_tally(pla_program *program, pla_tensor losses) {
+    pla_emit(program, (pla_call){PLA_CALL_TALLY, .in = {losses}}, 0, 0);
+}
+
+void pla_repeat(pla_program *program, int times) {
+    pla_emit(program, (pla_call){PLA_CALL_REPEAT, .times = times}, 0, 0);
+}
+
+void pla_end_repeat(pla_program *program) {
+    pla_emit(program, (pla_call){.kind = PLA_CALL_END}, 0, 0);
+}

@@ -1,0 +1,144 @@
+/* A step, written down as a list of kernel calls on tensors. Ops, rules and optimisers write it; a
+ * runner plans it and runs it.
+ *
+ * Writing never fails on the spot: running out of memory is noted, and reported by the runner. */
+#ifndef PLA_PROGRAM_PROGRAM_H
+#define PLA_PROGRAM_PROGRAM_H
+
+#include "kernels/kernels.h"
+
+/* A tensor's number. PLA_NONE is an absent operand; to the arithmetic below it is a tensor of
+ * zeros, so work on errors that are known to be zero is never written down. */
+typedef int pla_tensor;
+enum { PLA_NONE, PLA_ONE, PLA_MINUS_ONE };
+
+/* As a number of rows: one for each sample of the batch, however many it has at that step. */
+enum { PLA_BATCH = -1 };
+
+/* Below this density, skipping zeros pays. */
+#define PLA_SPARSE 0.35f
+
+/* The scalars that may differ from step to step, such as the learning rate. */
+enum { PLA_FED_SCALARS = 8 };
+
+typedef enum {
+    PLA_TEMPORARY, /* lives within a step */
+    PLA_STATE,     /* starts at zero and persists between steps */
+    PLA_EXTERNAL,  /* persists in memory that someone else owns */
+    PLA_CONSTANT,  /* a scalar */
+    PLA_FED,       /* a scalar that comes with each step */
+} pla_lifetime;
+
+typedef struct {
+    pla_lifetime lifetime;
+    int rows, columns;
+    float *values;  /* external: [rows, pla_stride(columns)] */
+    float constant; /* a constant's value */
+    int slot;       /* which of the fed scalars */
+    float density;  /* the share of elements that are not zero, where it was measured; else 1 */
+} pla_tensor_info;
+
+/* The kernels of kernels/kernels.h, and the two ends of a loop. */
+typedef enum {
+    PLA_CALL_REMOVED,
+    PLA_CALL_GATHER,
+    PLA_CALL_SCATTER,
+    PLA_CALL_PRODUCT,
+    PLA_CALL_COMBINE,
+    PLA_CALL_MAP,
+    PLA_CALL_TRANSPOSE,
+    PLA_CALL_LOG_SOFTMAX,
+    PLA_CALL_TOTAL,
+    PLA_CALL_TALLY,
+    PLA_CALL_REPEAT,
+    PLA_CALL_END,
+} pla_call_kind;
+
+typedef enum {
+    PLA_PLAIN,            /* activities × weights */
+    PLA_RIGHT_TRANSPOSED, /* errors × weightsᵀ */
+    PLA_LEFT_TRANSPOSED, /* activitiesᵀ × errors; a scalar on the left stands for a column of it */
+} pla_product_form;
+
+/* How the threads share a call, or a tensor. */
+typedef enum {
+    PLA_WHOLE, /* each does, or has, all of it */
+    PLA_BY_ROWS,
+    PLA_BY_COLUMNS,
+    PLA_BY_DEPTH, /* each adds up some of a product's terms, and a combine follows */
+} pla_split;
+
+enum { PLA_OPERANDS = PLA_INPUTS + PLA_COEFFICIENTS };
+
+typedef struct {
+    pla_call_kind kind;
+    pla_tensor out;
+    union {
+        struct {
+            pla_tensor in[PLA_INPUTS], by[PLA_COEFFICIENTS];
+        };
+        pla_tensor operands[PLA_OPERANDS];
+    };
+    pla_formula formula;   /* of a map */
+    pla_product_form form; /* of a product */
+    int source;            /* of a gather */
+    int times;             /* of a repeat */
+    pla_split split;       /* chosen by the planner */
+} pla_call;
+
+typedef struct {
+    int batch; /* the most rows that a step will have */
+    pla_tensor_info *tensors;
+    pla_call *calls;
+    int tensor_count, tensor_room, call_count, call_room;
+    bool out_of_memory;
+} pla_program;
+
+pla_program pla_program_start(int batch);
+void pla_program_free(pla_program *program);
+
+/* ---- Tensors ---- */
+
+pla_tensor pla_new_tensor(pla_program *program, pla_lifetime lifetime, int rows, int columns);
+pla_tensor pla_tensor_like(pla_program *program, pla_lifetime lifetime, pla_tensor model);
+pla_tensor pla_external(pla_program *program, const pla_view *view);
+pla_tensor pla_constant(pla_program *program, double value);
+pla_tensor pla_fed(pla_program *program, int slot);
+
+static inline int pla_rows_at(const pla_tensor_info *tensor, int batch) {
+    return tensor->rows == PLA_BATCH ? batch : tensor->rows;
+}
+
+/* ---- Calls. Each returns its result. ---- */
+
+/* Appends any call, and gives it a new result of that shape if it has none. */
+pla_tensor pla_emit(pla_program *program, pla_call call, int rows, int columns);
+
+/* A formula of tensors of one shape: PLA_MAP(program, PLA_MIX, .in = {x, y}, .by = {p, q}). With
+ * `.out` it overwrites that tensor. */
+#define PLA_MAP(program, name, ...) pla_map(program, (pla_call){.formula = name, __VA_ARGS__})
+pla_tensor pla_map(pla_program *program, pla_call call);
+
+pla_tensor pla_add(pla_program *program, pla_tensor x, pla_tensor y);
+pla_tensor pla_subtract(pla_program *program, pla_tensor x, pla_tensor y);
+
+/* x += rate × y, in place; a new tensor if x is PLA_NONE. */
+pla_tensor pla_advance(pla_program *program, pla_tensor x, pla_tensor rate, pla_tensor y);
+
+/* left × right + added, where `added` may be absent, or one row for all. */
+pla_tensor pla_product(pla_program *program, pla_product_form form, pla_tensor left,
+                       pla_tensor right, pla_tensor added);
+
+pla_tensor pla_log_softmax(pla_program *program, pla_tensor x);
+pla_tensor pla_total(pla_program *program, pla_tensor x);
+
+/* The step's dealings with the outside: its batch, its results and its loss. */
+pla_tensor pla_gather(pla_program *program, int source, int columns, double density);
+void pla_scatter(pla_program *program, pla_tensor results);
+void pla_tally(pla_program *program, pla_tensor losses);
+
+/* The calls between these two run `times` times, at least once. */
+void pla_repeat(pla_program *program, int times);
+void pla_end_repeat(pla_program *program);
+
+#endif

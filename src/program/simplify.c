@@ -1,0 +1,121 @@
+#include "program/simplify.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "program/calls.h"
+
+typedef struct {
+    int reads, writes;
+} uses;
+
+static void count(uses *used, const pla_call *call, int change) {
+    used[call->out].writes += change;
+    for (int i = 0; i < PLA_OPERANDS; i++)
+        used[call->operands[i]].reads += change;
+}
+
+static void remove_call(uses *used, pla_call *call) {
+    count(used, call, -1);
+    *call = (pla_call){.kind = PLA_CALL_REMOVED};
+}
+
+static bool is_temporary(const pla_program *program, pla_tensor tensor) {
+    return program->tensors[tensor].lifetime == PLA_TEMPORARY;
+}
+
+static void close_gaps(pla_program *program) {
+    int kept = 0;
+    for (int i = 0; i < program->call_count; i++)
+        if (program->calls[i].kind != PLA_CALL_REMOVED)
+            program->calls[kept++] = program->calls[i];
+    program->call_count = kept;
+}
+
+static void drop_unread(pla_program *program, uses *used) {
+    for (int i = program->call_count - 1; i >= 0; i--) {
+        pla_call *call = &program->calls[i];
+        if (is_temporary(program, call->out) && used[call->out].reads == 0)
+            remove_call(used, call);
+    }
+    close_gaps(program);
+}
+
+/* The map that first reads the result of call `from`, if the call can wait until then; else 0. */
+static int first_reader(const pla_program *program, int from) {
+    const pla_call *call = &program->calls[from];
+    for (int i = from + 1; i < program->call_count; i++) {
+        const pla_call *later = &program->calls[i];
+        if (pla_reads(later, call->out))
+            return later->kind == PLA_CALL_MAP ? i : 0;
+        if (pla_is_loop_mark(later) || pla_reads(call, later->out))
+            break;
+    }
+    return 0;
+}
+
+/* Neighbours can fuse. This is what brings a weight's change next to its optimiser. */
+static void sink(pla_program *program, const uses *used) {
+    for (int i = program->call_count - 1; i >= 0; i--) {
+        pla_call call = program->calls[i];
+        bool movable = call.kind == PLA_CALL_PRODUCT || call.kind == PLA_CALL_MAP;
+        if (!movable || !is_temporary(program, call.out) || used[call.out].writes != 1)
+            continue;
+        int reader = first_reader(program, i);
+        if (reader) {
+            memmove(&program->calls[i], &program->calls[i + 1],
+                    (size_t)(reader - i - 1) * sizeof call);
+            program->calls[reader - 1] = call;
+        }
+    }
+}
+
+/* Writes a map as by[0] in[0] + by[1] in[1], if it is of that kind. */
+static bool as_weighted_sum(const pla_call *map, pla_tensor by[2]) {
+    by[0] = map->by[0];
+    by[1] = map->by[1];
+    if (map->formula == PLA_ADD || map->formula == PLA_SUBTRACT) {
+        by[0] = PLA_ONE;
+        by[1] = map->formula == PLA_ADD ? PLA_ONE : PLA_MINUS_ONE;
+        return true;
+    }
+    return map->formula == PLA_MIX || map->formula == PLA_SCALE;
+}
+
+/* t = A B, then out = p t + q u, becomes out = p A B + q u: plain SGD never stores its change. */
+static void fold(pla_program *program, uses *used) {
+    for (int i = 0; i + 1 < program->call_count; i++) {
+        pla_call *product = &program->calls[i], *map = product + 1;
+        pla_tensor by[2], t = product->out;
+        if (product->kind != PLA_CALL_PRODUCT || product->in[2] || product->by[0] != PLA_ONE ||
+            map->kind != PLA_CALL_MAP || !as_weighted_sum(map, by))
+            continue;
+        int side = map->in[1] == t;
+        if (map->in[side] != t || !is_temporary(program, t) || used[t].reads != 1 ||
+            pla_reads(product, map->out))
+            continue;
+        pla_call folded = {PLA_CALL_PRODUCT, map->out,
+                           .in = {product->in[0], product->in[1], map->in[!side]},
+                           .by = {by[side], by[!side]}, .form = product->form};
+        remove_call(used, product);
+        remove_call(used, map);
+        *map = folded;
+        count(used, map, 1);
+    }
+    close_gaps(program);
+}
+
+void pla_simplify(pla_program *program) {
+    uses *used =
+        program->out_of_memory ? NULL : calloc((size_t)program->tensor_count, sizeof *used);
+    if (!used) {
+        program->out_of_memory = true;
+        return;
+    }
+    for (int i = 0; i < program->call_count; i++)
+        count(used, &program->calls[i], 1);
+    drop_unread(program, used);
+    sink(program, used);
+    fold(program, used);
+    free(used);
+}

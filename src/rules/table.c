@@ -1,0 +1,80 @@
+/* The table of rules, and the checks that read it. */
+#include <math.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "base/names.h"
+#include "base/spelling.h"
+#include "rules/rule.h"
+
+#define RULES(X) X(backprop) X(fa) X(pc)
+
+#define DECLARE(name) extern const pla_rule pla_rule_##name;
+#define POINT(name) &pla_rule_##name,
+#define NAME(rule) pla_rule_##rule.info.name,
+RULES(DECLARE)
+static const pla_rule *const rules[] = {RULES(POINT)};
+
+const pla_rule_info *pla_rule_at(size_t index) {
+    return index < PLA_COUNT(rules) ? &rules[index]->info : NULL;
+}
+
+static pla_status find_rule(const char *name, const pla_rule **rule, pla_error *error) {
+    const char *names[] = {RULES(NAME)};
+    size_t index;
+    PLA_TRY(PLA_FIND_NAME("rule", name, names, &index, error));
+    *rule = rules[index];
+    return PLA_OK;
+}
+
+static pla_status read_value(const pla_rule_option *option, const char *text, double *value,
+                             pla_error *error) {
+    if (pla_parse_number(text, '.', value) && *value >= option->least && *value <= option->most &&
+        (!option->whole || *value == floor(*value)))
+        return PLA_OK;
+    return PLA_FAIL(error, PLA_ERROR_OPTION, "%s must be a %snumber from %.7g to %.7g, not '%s'",
+                    option->name, option->whole ? "whole " : "", option->least, option->most, text);
+}
+
+/* "KEY=VALUE" or "RULE.KEY=VALUE". One aimed at another rule is checked, and has no effect. */
+static pla_status read_setting(const char *setting, const pla_rule *rule, double *values,
+                               pla_error *error) {
+    const char *equals = strchr(setting, '=');
+    if (!equals)
+        return PLA_FAIL(error, PLA_ERROR_OPTION, "the setting '%s' is not KEY=VALUE", setting);
+    char name[128], kind[64], *key = name;
+    (void)snprintf(name, sizeof name, "%.*s", (int)fmin((double)(equals - setting), sizeof name),
+                   setting);
+    const pla_rule *aim = rule;
+    if (strchr(name, '.'))
+        PLA_TRY(find_rule(strsep(&key, "."), &aim, error));
+    size_t index;
+    double value;
+    (void)snprintf(kind, sizeof kind, "%s option", aim->info.name);
+    PLA_TRY(pla_find_name(kind, key, aim->info.options, aim->info.option_count,
+                          sizeof(pla_rule_option), &index, error));
+    PLA_TRY(read_value(&aim->info.options[index], equals + 1, &value, error));
+    if (aim == rule)
+        values[index] = value;
+    return PLA_OK;
+}
+
+pla_status pla_choose_rule(const char *name, const char *const *settings, const pla_rule **rule,
+                           double values[PLA_MOST_OPTIONS], pla_error *error) {
+    PLA_TRY(find_rule(name ? name : pla_rule_backprop.info.name, rule, error));
+    for (size_t i = 0; i < (*rule)->info.option_count; i++)
+        values[i] = (*rule)->info.options[i].initial;
+    for (; settings && *settings; settings++)
+        PLA_TRY(read_setting(*settings, *rule, values, error));
+    return PLA_OK;
+}
+
+pla_status pla_check_needs(const pla_rule *rule, const pla_graph *graph, pla_error *error) {
+    for (int i = 1; i < graph->node_count; i++)
+        if (rule->needs & ~graph->nodes[i].op->has & PLA_HAS_SLOPE)
+            return PLA_FAIL(error, PLA_ERROR_OPTION,
+                            "%s cannot train through '%s' (item %d of the net): it has no slope to "
+                            "carry an error back",
+                            rule->info.name, graph->nodes[i].op->name, i);
+    return PLA_OK;
+}
