@@ -173,7 +173,8 @@ typedef struct {
     size_t epochs, batch;        /* the defaults depend on the number of rows */
     bool in_order;               /* do not shuffle the rows */
     uint64_t seed;
-    int threads; /* the most to use; a small step uses one */
+    int threads;        /* the most to use; a small step uses one */
+    const char *device; /* "cpu" (default) or "cuda" */
 } pla_train_options;
 
 /* Checks the names and ranges in `options`, so that a wrong call fails before data is read. */
@@ -230,6 +231,7 @@ typedef struct {
 
 typedef struct {
     int threads;
+    const char *device;
 } pla_predict_options;
 
 /* A workspace for running `model`, which must outlive it. It sees later changes to the weights. */

@@ -19,7 +19,8 @@ typedef struct {
 
 struct pla_predictor {
     const pla_model *model;
-    pla_predict_options options;
+    const pla_device *device;
+    int threads;
     pla_runner *runner;
     purpose planned;
     float *results; /* [CHUNK_BATCHES × batch, units] */
@@ -28,14 +29,15 @@ struct pla_predictor {
 pla_status pla_predictor_create(const pla_model *model, const pla_predict_options *options,
                                 pla_predictor **predictor, pla_error *error) {
     *predictor = NULL;
-    if (options && options->threads < 0)
+    pla_predict_options wanted = options ? *options : (pla_predict_options){0};
+    const pla_device *device;
+    PLA_TRY(pla_find_device(wanted.device, &device, error));
+    if (wanted.threads < 0)
         return PLA_FAIL(error, PLA_ERROR_OPTION, "threads must not be negative");
-    *predictor = calloc(1, sizeof **predictor);
+    *predictor = malloc(sizeof **predictor);
     if (!*predictor)
         return PLA_OUT_OF_MEMORY(error);
-    (*predictor)->model = model;
-    if (options)
-        (*predictor)->options = *options;
+    **predictor = (pla_predictor){model, device, .threads = wanted.threads};
     return PLA_OK;
 }
 
@@ -83,7 +85,8 @@ static pla_status plan(pla_predictor *predictor, const pla_examples *examples, b
     if (!predictor->results)
         return PLA_OUT_OF_MEMORY(error);
     pla_program program = write_program(predictor->model, wanted, examples->density);
-    return pla_runner_create(&program, predictor->options.threads, &predictor->runner, error);
+    return pla_runner_create(predictor->device, &program, predictor->threads, &predictor->runner,
+                             error);
 }
 
 /* From the network's units to the user's. False if the network overflowed. */
@@ -114,15 +117,15 @@ static pla_status run(pla_predictor *predictor, const pla_examples *examples, de
     const pla_model *model = predictor->model;
     size_t units = (size_t)pla_model_units(model), step = to.scorer ? 0 : pla_model_outputs(model);
     PLA_TRY(plan(predictor, examples, to.scorer != NULL, error));
-    PLA_TRY(pla_runner_load(predictor->runner, (pla_source[]){examples->inputs, examples->targets},
-                            error));
+    PLA_TRY(predictor->runner->load(predictor->runner,
+                                    (pla_source[]){examples->inputs, examples->targets}, error));
     size_t chunk = (size_t)CHUNK_BATCHES * (size_t)predictor->planned.batch;
     for (size_t done = 0; done < examples->count; done += chunk) {
         size_t left = examples->count - done;
         pla_feed feed = {examples->rows + done, left < chunk ? left : chunk,
                          .results = predictor->results, .result_columns = units};
         double loss;
-        PLA_TRY(pla_runner_run(predictor->runner, &feed, &loss, error));
+        PLA_TRY(predictor->runner->run(predictor->runner, &feed, &loss, error));
         for (size_t i = 0; i < feed.count; i++, to.outputs += step) {
             if (!interpret(model, feed.results + i * units, to.outputs))
                 return PLA_FAIL(error, PLA_ERROR_DATA,

@@ -15,26 +15,35 @@ typedef struct {
     size_t result_columns;
 } pla_feed;
 
+/* Each device's runner starts with this. */
+struct pla_runner {
+    /* Names the data that the next runs gather from, and takes in the external tensors' values. */
+    pla_status (*load)(pla_runner *runner, const pla_source sources[PLA_SOURCE_COUNT],
+                       pla_error *error);
+    /* Allocates nothing. `*tally` is the sum of all that the steps tallied. */
+    pla_status (*run)(pla_runner *runner, const pla_feed *feed, double *tally, pla_error *error);
+    /* A runner may work on copies: this brings the external tensors up to date. */
+    pla_status (*store)(pla_runner *runner, pla_error *error);
+    void (*destroy)(pla_runner *runner);
+    int threads;
+    double step_seconds; /* a rough guess */
+};
+
+/* A device's constructor. It takes over the simplified `program`, also on failure. */
+typedef pla_status pla_runner_maker(pla_program *program, int threads, pla_runner **runner,
+                                    pla_error *error);
+
+typedef struct {
+    const char *name;
+    pla_runner_maker *create;
+} pla_device;
+
+/* NULL names the processor. */
+pla_status pla_find_device(const char *name, const pla_device **device, pla_error *error);
+
 /* Takes `program` over, also on failure. Uses at most `threads`, or with 0, what is available. */
-pla_status pla_runner_create(pla_program *program, int threads, pla_runner **runner,
-                             pla_error *error);
-
-/* Names the data that the next runs gather from, and takes in the external tensors' values. */
-pla_status pla_runner_load(pla_runner *runner, const pla_source sources[PLA_SOURCE_COUNT],
-                           pla_error *error);
-
-/* Allocates nothing. `*tally` is the sum of all that the steps tallied. */
-pla_status pla_runner_run(pla_runner *runner, const pla_feed *feed, double *tally,
-                          pla_error *error);
-
-/* A runner may work on copies: this brings the external tensors up to date. */
-pla_status pla_runner_store(pla_runner *runner, pla_error *error);
-
-int pla_runner_threads(const pla_runner *runner);
-
-/* About how many multiply-adds a step takes. */
-double pla_runner_work(const pla_runner *runner);
-
+pla_status pla_runner_create(const pla_device *device, pla_program *program, int threads,
+                             pla_runner **runner, pla_error *error);
 void pla_runner_free(pla_runner *runner);
 
 #endif

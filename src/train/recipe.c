@@ -37,10 +37,12 @@ pla_status pla_recipe_read(const pla_train_options *options, pla_recipe *recipe,
     PLA_TRY(pla_choose_rule(own->rule, own->settings, &recipe->rule, recipe->settings, error));
     PLA_TRY(pla_optimizer_from(own, &recipe->optimizer, error));
     PLA_TRY(pla_find_schedule(own->schedule, &recipe->schedule, error));
+    PLA_TRY(pla_find_device(own->device, &recipe->device, error));
     recipe->optimizer.epsilon = recipe->rule->epsilon;
     own->rule = recipe->rule->info.name;
     own->settings = NULL;
     own->optimizer = pla_optimizer_name(&recipe->optimizer);
+    own->device = recipe->device->name;
     own->schedule = recipe->schedule->name;
     if (own->rate == 0)
         own->rate = pla_optimizer_default_rate(&recipe->optimizer);

@@ -5,6 +5,7 @@
 #include <jansson.h>
 
 #include "optim/schedule.h"
+#include "program/runner.h"
 #include "rules/rule.h"
 
 typedef struct {
@@ -13,6 +14,7 @@ typedef struct {
     double settings[PLA_MOST_OPTIONS];
     pla_optimizer optimizer;
     const pla_schedule *schedule;
+    const pla_device *device;
 } pla_recipe;
 
 pla_status pla_recipe_read(const pla_train_options *options, pla_recipe *recipe, pla_error *error);

@@ -10,12 +10,12 @@
 #include "train/recipe.h"
 
 enum { MOST_CHUNK_STEPS = 1024 };
-#define CHUNK_WORK                                                                                 \
-    4e9              /* multiply-adds between two looks at the loss: some tens of milliseconds     \
+#define CHUNK_SECONDS 0.04 /* between two looks at the loss */
+4e9                  /* multiply-adds between two looks at the loss: some tens of milliseconds     \
                       */
 #define BLOWN_UP 1e4 /* times the first loss */
 
-struct pla_trainer {
+    struct pla_trainer {
     pla_model *model;
     pla_recipe recipe;
     pla_examples examples;
@@ -68,7 +68,8 @@ static pla_status plan(pla_trainer *trainer, pla_error *error) {
     step->memory = &trainer->memory;
     recipe->rule->write(step);
     step->program = step->net.program = NULL;
-    return pla_runner_create(&program, recipe->options.threads, &trainer->runner, error);
+    return pla_runner_create(recipe->device, &program, recipe->options.threads, &trainer->runner,
+                             error);
 }
 
 static pla_status prepare(pla_trainer *trainer, const pla_data *data,
@@ -80,11 +81,11 @@ static pla_status prepare(pla_trainer *trainer, const pla_data *data,
     size_t rows = trainer->examples.count;
     PLA_TRY(pla_recipe_fit(recipe, rows, error));
     PLA_TRY(plan(trainer, error));
-    recipe->options.threads = pla_runner_threads(trainer->runner);
+    recipe->options.threads = trainer->runner->threads;
 
     pla_arena *memory = &trainer->memory;
     trainer->chunk_steps =
-        (size_t)fmin(MOST_CHUNK_STEPS, ceil(CHUNK_WORK / pla_runner_work(trainer->runner)));
+        (size_t)fmin(MOST_CHUNK_STEPS, ceil(CHUNK_SECONDS / trainer->runner->step_seconds));
     trainer->scalars = pla_arena_array(memory, trainer->chunk_steps, sizeof *trainer->scalars);
     trainer->order = pla_arena_array(memory, rows, sizeof *trainer->order);
     trainer->first_weights =
@@ -161,7 +162,7 @@ static pla_status run_chunk(pla_trainer *trainer, pla_error *error) {
         start_epoch(trainer);
     pla_feed feed = next_chunk(trainer);
     double loss;
-    PLA_TRY(pla_runner_run(trainer->runner, &feed, &loss, error));
+    PLA_TRY(trainer->runner->run(trainer->runner, &feed, &loss, error));
     trainer->epoch_rows += feed.count;
     trainer->epoch_loss += loss;
     progress->loss = trainer->epoch_loss / (double)trainer->epoch_rows;
@@ -174,7 +175,7 @@ static pla_status run_chunk(pla_trainer *trainer, pla_error *error) {
 
 static pla_status finish(pla_trainer *trainer, pla_error *error) {
     pla_model *model = trainer->model;
-    PLA_TRY(pla_runner_store(trainer->runner, error));
+    PLA_TRY(trainer->runner->store(trainer->runner, error));
     if (pla_model_broken_tensor(model))
         return diverged(trainer, error);
     json_decref(model->training);
@@ -187,14 +188,14 @@ pla_status pla_trainer_run(pla_trainer *trainer, pla_progress_callback *callback
     pla_progress *progress = &trainer->progress;
     if (trainer->diverged)
         return diverged(trainer, error);
-    PLA_TRY(pla_runner_load(trainer->runner,
-                            (pla_source[]){trainer->examples.inputs, trainer->examples.targets},
-                            error));
+    PLA_TRY(trainer->runner->load(
+        trainer->runner, (pla_source[]){trainer->examples.inputs, trainer->examples.targets},
+        error));
     bool wanted = true;
     while (wanted && progress->step < progress->steps) {
         PLA_TRY(run_chunk(trainer, error));
         if (callback && progress->epoch_ended)
-            PLA_TRY(pla_runner_store(trainer->runner, error));
+            PLA_TRY(trainer->runner->store(trainer->runner, error));
         wanted = !callback || callback(progress, context);
     }
     PLA_TRY(finish(trainer, error));

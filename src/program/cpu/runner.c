@@ -7,9 +7,9 @@
 #include "base/status.h"
 #include "kernels/denormals.h"
 #include "program/cpu/worker.h"
-#include "program/simplify.h"
 
 enum { PAGE_FLOATS = 1024 };
+#define THREAD_SPEED 5e10 /* multiply-adds a second, roughly */
 
 typedef struct {
     _Alignas(64) pla_worker worker;
@@ -18,21 +18,89 @@ typedef struct {
     char apart[64]; /* from the next thread's lane, which prefetching would steal */
 } lane;
 
-struct pla_runner {
+typedef struct {
+    pla_runner base;
     pla_plan plan;
     pla_pool *pool;
     lane *lanes; /* [threads] */
+    bool slices_externals;
     pla_source sources[PLA_SOURCE_COUNT];
     const pla_feed *feed;
-};
+} cpu_runner;
 
-static bool make_plan(pla_plan *plan, int threads) {
-    pla_simplify(&plan->program);
-    return !plan->program.out_of_memory && pla_copy_transposed(plan) && pla_divide(plan, threads) &&
-           pla_fuse(plan) && pla_lay_out(plan) && pla_place_barriers(plan);
+static void load_slices(void *runner, int thread) {
+    pla_exchange_slices(&((cpu_runner *)runner)->lanes[thread].worker, false);
 }
 
-static bool make_lanes(pla_runner *runner, const pla_kernels *kernels) {
+static void store_slices(void *runner, int thread) {
+    pla_exchange_slices(&((cpu_runner *)runner)->lanes[thread].worker, true);
+}
+
+static pla_status load(pla_runner *base, const pla_source sources[PLA_SOURCE_COUNT],
+                       pla_error *error) {
+    cpu_runner *runner = (cpu_runner *)base;
+    memcpy(runner->sources, sources, sizeof runner->sources);
+    return runner->slices_externals ? pla_pool_run(runner->pool, load_slices, runner, error)
+                                    : PLA_OK;
+}
+
+static pla_status store(pla_runner *base, pla_error *error) {
+    cpu_runner *runner = (cpu_runner *)base;
+    return runner->slices_externals ? pla_pool_run(runner->pool, store_slices, runner, error)
+                                    : PLA_OK;
+}
+
+static const pla_chore *chores_for(lane *own, size_t rows_left) {
+    if (rows_left >= (size_t)own->worker.plan->program.batch)
+        return own->full;
+    if (own->ragged_rows != (int)rows_left) {
+        own->ragged_rows = (int)rows_left;
+        pla_bind_chores(&own->worker, own->ragged_rows, own->ragged);
+    }
+    return own->ragged;
+}
+
+static void run_steps(void *context, int thread) {
+    cpu_runner *runner = context;
+    const pla_feed feed = *runner->feed;
+    lane *own = &runner->lanes[thread];
+    pla_port *port = &own->worker.port;
+    size_t batch = (size_t)runner->plan.program.batch;
+    uint64_t callers_mode = pla_float_mode();
+    pla_set_float_mode(callers_mode | PLA_FLUSH_DENORMALS);
+    port->tally = 0;
+    for (size_t done = 0, step = 0; done < feed.count; done += batch, step++) {
+        port->rows = feed.rows + done;
+        port->rows_left = feed.count - done;
+        if (feed.results)
+            port->results = feed.results + done * feed.result_columns;
+        if (feed.scalars)
+            memcpy(own->worker.scalars, feed.scalars + step * PLA_FED_SCALARS,
+                   sizeof own->worker.scalars);
+        pla_run_chores(&own->worker, chores_for(own, port->rows_left));
+    }
+    pla_set_float_mode(callers_mode);
+}
+
+static pla_status run(pla_runner *base, const pla_feed *feed, double *tally, pla_error *error) {
+    cpu_runner *runner = (cpu_runner *)base;
+    runner->feed = feed;
+    PLA_TRY(pla_pool_run(runner->pool, run_steps, runner, error));
+    *tally = 0;
+    for (int thread = 0; thread < runner->plan.threads; thread++)
+        *tally += runner->lanes[thread].worker.port.tally;
+    return PLA_OK;
+}
+
+static void destroy(pla_runner *base) {
+    cpu_runner *runner = (cpu_runner *)base;
+    pla_pool_free(runner->pool);
+    pla_program_free(&runner->plan.program);
+    pla_arena_free(&runner->plan.memory);
+    free(runner);
+}
+
+static bool make_lanes(cpu_runner *runner, const pla_kernels *kernels) {
     pla_plan *plan = &runner->plan;
     size_t threads = (size_t)plan->threads, calls = (size_t)plan->program.call_count;
     size_t pages = plan->workspace / PAGE_FLOATS + 2; /* and a page between two threads */
@@ -56,111 +124,36 @@ static bool make_lanes(pla_runner *runner, const pla_kernels *kernels) {
     return true;
 }
 
-pla_status pla_runner_create(pla_program *program, int threads, pla_runner **runner,
-                             pla_error *error) {
-    *runner = calloc(1, sizeof **runner);
-    if (!*runner) {
-        pla_program_free(program);
-        return PLA_OUT_OF_MEMORY(error);
-    }
-    (*runner)->plan.program = *program;
-    *program = (pla_program){0};
+static pla_status prepare(cpu_runner *runner, int threads, pla_error *error) {
+    pla_plan *plan = &runner->plan;
     const pla_kernels *kernels;
-    pla_status status = pla_choose_kernels(&kernels, error);
+    PLA_TRY(pla_choose_kernels(&kernels, error));
     threads = pla_least(threads > 0 ? threads : pla_available_threads(), PLA_MAX_THREADS);
-    if (status == PLA_OK && !(make_plan(&(*runner)->plan, threads) && make_lanes(*runner, kernels)))
-        status = PLA_FAIL(error, PLA_ERROR_MEMORY,
-                          "out of memory: this network is too large at a batch of %d",
-                          (*runner)->plan.program.batch);
-    if (status != PLA_OK) {
-        pla_runner_free(*runner);
-        *runner = NULL;
-    }
-    return status;
-}
-
-static void load_slices(void *runner, int thread) {
-    pla_exchange_slices(&((pla_runner *)runner)->lanes[thread].worker, false);
-}
-
-static void store_slices(void *runner, int thread) {
-    pla_exchange_slices(&((pla_runner *)runner)->lanes[thread].worker, true);
-}
-
-static bool has_slices(const pla_plan *plan) {
-    for (pla_tensor t = 0; t < plan->program.tensor_count && plan->threads > 1; t++)
+    if (!pla_copy_transposed(plan) || !pla_divide(plan, threads) || !pla_fuse(plan) ||
+        !pla_lay_out(plan) || !pla_place_barriers(plan) || !make_lanes(runner, kernels))
+        return PLA_FAIL(error, PLA_ERROR_MEMORY,
+                        "out of memory: this network is too large at a batch of %d",
+                        plan->program.batch);
+    for (pla_tensor t = 0; t < plan->program.tensor_count; t++)
         if (plan->program.tensors[t].values && plan->places[t].storage == PLA_SLICED)
-            return true;
-    return false;
-}
-
-pla_status pla_runner_load(pla_runner *runner, const pla_source sources[PLA_SOURCE_COUNT],
-                           pla_error *error) {
-    memcpy(runner->sources, sources, sizeof runner->sources);
-    return has_slices(&runner->plan) ? pla_pool_run(runner->pool, load_slices, runner, error)
-                                     : PLA_OK;
-}
-
-pla_status pla_runner_store(pla_runner *runner, pla_error *error) {
-    return has_slices(&runner->plan) ? pla_pool_run(runner->pool, store_slices, runner, error)
-                                     : PLA_OK;
-}
-
-static const pla_chore *chores_for(lane *own, size_t rows_left) {
-    if (rows_left >= (size_t)own->worker.plan->program.batch)
-        return own->full;
-    if (own->ragged_rows != (int)rows_left) {
-        own->ragged_rows = (int)rows_left;
-        pla_bind_chores(&own->worker, own->ragged_rows, own->ragged);
-    }
-    return own->ragged;
-}
-
-static void run_steps(void *context, int thread) {
-    pla_runner *runner = context;
-    const pla_feed feed = *runner->feed;
-    lane *own = &runner->lanes[thread];
-    pla_port *port = &own->worker.port;
-    size_t batch = (size_t)runner->plan.program.batch;
-    uint64_t callers_mode = pla_float_mode();
-    pla_set_float_mode(callers_mode | PLA_FLUSH_DENORMALS);
-    port->tally = 0;
-    for (size_t done = 0, step = 0; done < feed.count; done += batch, step++) {
-        port->rows = feed.rows + done;
-        port->rows_left = feed.count - done;
-        if (feed.results)
-            port->results = feed.results + done * feed.result_columns;
-        if (feed.scalars)
-            memcpy(own->worker.scalars, feed.scalars + step * PLA_FED_SCALARS,
-                   sizeof own->worker.scalars);
-        pla_run_chores(&own->worker, chores_for(own, port->rows_left));
-    }
-    pla_set_float_mode(callers_mode);
-}
-
-pla_status pla_runner_run(pla_runner *runner, const pla_feed *feed, double *tally,
-                          pla_error *error) {
-    runner->feed = feed;
-    PLA_TRY(pla_pool_run(runner->pool, run_steps, runner, error));
-    *tally = 0;
-    for (int thread = 0; thread < runner->plan.threads; thread++)
-        *tally += runner->lanes[thread].worker.port.tally;
+            runner->slices_externals = true;
+    runner->base = (pla_runner){
+        load, run, store, destroy, plan->threads, plan->work / (THREAD_SPEED * plan->threads)};
     return PLA_OK;
 }
 
-int pla_runner_threads(const pla_runner *runner) {
-    return runner->plan.threads;
-}
-
-double pla_runner_work(const pla_runner *runner) {
-    return runner->plan.work;
-}
-
-void pla_runner_free(pla_runner *runner) {
-    if (!runner)
-        return;
-    pla_pool_free(runner->pool);
-    pla_program_free(&runner->plan.program);
-    pla_arena_free(&runner->plan.memory);
-    free(runner);
+pla_runner_maker pla_cpu_runner;
+pla_status pla_cpu_runner(pla_program *program, int threads, pla_runner **made, pla_error *error) {
+    cpu_runner *runner = calloc(1, sizeof *runner);
+    if (!runner) {
+        pla_program_free(program);
+        return PLA_OUT_OF_MEMORY(error);
+    }
+    runner->plan.program = *program;
+    pla_status status = prepare(runner, threads, error);
+    if (status == PLA_OK)
+        *made = &runner->base;
+    else
+        destroy(&runner->base);
+    return status;
 }
