@@ -71,6 +71,7 @@ class _TrainOptions(c.Structure):
         ("in_order", c.c_bool),
         ("seed", c.c_uint64),
         ("threads", c.c_int),
+        ("device", c.c_char_p),
     )
 
 
