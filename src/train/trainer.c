@@ -11,8 +11,7 @@
 
 enum { MOST_CHUNK_STEPS = 1024 };
 #define CHUNK_SECONDS 0.04 /* between two looks at the loss */
-4e9                  /* multiply-adds between two looks at the loss: some tens of milliseconds     \
-                      */
+* /
 #define BLOWN_UP 1e4 /* times the first loss */
 
     struct pla_trainer {
