@@ -11,10 +11,9 @@
 
 enum { MOST_CHUNK_STEPS = 1024 };
 #define CHUNK_SECONDS 0.04 /* between two looks at the loss */
-* /
-#define BLOWN_UP 1e4 /* times the first loss */
+#define BLOWN_UP 1e4       /* times the first loss */
 
-    struct pla_trainer {
+struct pla_trainer {
     pla_model *model;
     pla_recipe recipe;
     pla_examples examples;
