@@ -38,6 +38,7 @@ class Outcome:
     peers: dict[str, Timing]
     multiply_adds: float  # that a step cannot skip
     peak_rate: float
+    was_disturbed: bool  # by other programs, which slow two threads more than one
 
     @property
     def share_of_peak(self) -> float:
@@ -72,24 +73,26 @@ class Outcome:
 class Contest:
     def __init__(self, peers: Peers, images: Path, rounds: int) -> None:
         self.peers, self.images, self.rounds = peers, images, rounds
-        self.peak_rate = machine.peak_rate()
+        self.peak_rate = 0.0  # the best so far
 
     def run(self, case: Case) -> Outcome:
         step, data = case.step, datasets.load(case, self.images)
         with our_side(step, data) as ours:
             peers = self.peers.ready_for(case, ours.start)
-            # A busy moment must not lower the peak, which would flatter our share of it.
-            self.peak_rate = max(self.peak_rate, machine.peak_rate())
             sides: dict[str, Side] = {OURS: ours, **peers}
+            before = machine.measure_peak()
             samples = self._alternate(sides)
+            after = machine.measure_peak()
             timings = {
                 name: Timing(
                     side.form, samples[name], same_work.loss_change(step, side, ours.start, data)
                 )
                 for name, side in sides.items()
             }
+        self.peak_rate = max(self.peak_rate, before.rate, after.rate)
+        disturbed = before.was_disturbed or after.was_disturbed
         work = step.multiply_adds(data.density)
-        return Outcome(case, timings.pop(OURS), timings, work, self.peak_rate)
+        return Outcome(case, timings.pop(OURS), timings, work, self.peak_rate, disturbed)
 
     def _alternate(self, sides: dict[str, Side]) -> dict[str, list[float]]:
         steps = {

@@ -9,6 +9,16 @@ from bench.workloads import THREADS
 
 
 @dataclass(frozen=True)
+class Peak:
+    rate: float  # multiply-adds a second on two threads
+    free_share: float  # of the processors' time, that other programs left
+
+    @property
+    def was_disturbed(self) -> bool:
+        return self.free_share < 0.8
+
+
+@dataclass(frozen=True)
 class Usage:
     seconds: float
     peak_bytes: float
@@ -21,9 +31,8 @@ def level_the_field() -> None:
         os.environ.pop(name, None)
 
 
-def peak_rate() -> float:
-    """Multiply-adds a second on two threads."""
-    return _run_helper("bench-peak")[0]
+def measure_peak() -> Peak:
+    return Peak(*_run_helper("bench-peak"))
 
 
 def usage_of(*arguments: object) -> Usage:

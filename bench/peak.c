@@ -1,5 +1,9 @@
-/* Prints the most float32 multiply-adds a second that two threads do, from registers alone. */
+/* Prints the most float32 multiply-adds a second that two threads do, from registers alone,
+ * and the share of the time that they had their processors. The rate is by processor time, so that
+ * other programs cannot lower it. */
+#include <math.h>
 #include <pthread.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -39,24 +43,28 @@ static void *multiply_add(void *cell) {
     return NULL;
 }
 
-/* Zero if the second thread cannot start. */
-static double measure_rate(void) {
+/* False if the second thread cannot start. */
+static bool run_two_threads(void) {
     float cells[THREADS] = {0.5F, 0.5F};
     pthread_t other;
-    const double start = seconds_now();
     if (pthread_create(&other, NULL, multiply_add, &cells[1]) != 0)
-        return 0;
+        return false;
     multiply_add(&cells[0]);
-    pthread_join(other, NULL);
-    return (double)THREADS * ROUNDS * SUMS * LANES / (seconds_now() - start);
+    return pthread_join(other, NULL) == 0;
 }
 
 int main(void) {
-    double best = 0;
+    const double start = seconds_on(CLOCK_MONOTONIC);
+    double least = HUGE_VAL, total = 0; /* the seconds that a thread spent on its processor */
     for (int i = 0; i < TRIES; i++) {
-        const double rate = measure_rate();
-        best = rate > best ? rate : best;
+        const double before = seconds_on(CLOCK_PROCESS_CPUTIME_ID);
+        if (!run_two_threads())
+            return EXIT_FAILURE;
+        const double spent = (seconds_on(CLOCK_PROCESS_CPUTIME_ID) - before) / THREADS;
+        least = spent < least ? spent : least;
+        total += spent;
     }
-    printf("%.6g\n", best);
-    return best > 0 ? EXIT_SUCCESS : EXIT_FAILURE;
+    const double multiply_adds = (double)THREADS * ROUNDS * SUMS * LANES;
+    printf("%.6g %.3f\n", multiply_adds / least, total / (seconds_on(CLOCK_MONOTONIC) - start));
+    return EXIT_SUCCESS;
 }

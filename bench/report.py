@@ -27,7 +27,7 @@ def outcome_line(outcome: Outcome) -> str:
         _CASE.format(step.row.name, step.rule, case.inputs, str(step.shape))
         + "".join(_TIME.format(_time(t)) for t in (outcome.ours, *outcome.peers.values()))
         + _JUDGEMENT.format(ratio, f"{case.target:g}x", share, outcome.verdict)
-    ).rstrip()
+    ).rstrip() + ("  (machine busy)" if outcome.was_disturbed else "")
 
 
 def cost_line(cost: Cost) -> str:
@@ -49,6 +49,7 @@ def outcome_record(outcome: Outcome) -> dict[str, object]:
         "target": outcome.case.target,
         "share_of_peak": outcome.share_of_peak,
         "verdict": outcome.verdict,
+        "machine_busy": outcome.was_disturbed,
     }
 
 

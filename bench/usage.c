@@ -23,7 +23,7 @@ int main(int argc, char **argv) {
         fputs("usage: bench-usage PROGRAM [ARGUMENT]...\n", stderr);
         return EXIT_FAILURE;
     }
-    const double start = seconds_now();
+    const double start = seconds_on(CLOCK_MONOTONIC);
     const pid_t child = fork();
     if (child == 0)
         become(argv + 1);
@@ -33,6 +33,6 @@ int main(int argc, char **argv) {
         perror("bench-usage");
         return EXIT_FAILURE;
     }
-    printf("%.6f %ld\n", seconds_now() - start, usage.ru_maxrss * 1024);
+    printf("%.6f %ld\n", seconds_on(CLOCK_MONOTONIC) - start, usage.ru_maxrss * 1024);
     return status == 0 ? EXIT_SUCCESS : EXIT_FAILURE;
 }

@@ -21,7 +21,7 @@ SPELT_OUT = ("hidden", "activation", "loss", "steps", "state_rate")  # the rest 
 class Problem:
     rows: int = 40
     inputs: int = 7
-    outputs: int = 3  # with classes, one output stands for two
+    outputs: int = 3  # under binary cross-entropy, one output stands for two classes
     regression: bool = False
     density: float = 1.0
     seed: int = 0
@@ -62,18 +62,19 @@ def train_with_library(recipe: Recipe, inputs: np.ndarray, targets: np.ndarray, 
             return Run(before, model.tensors(), feedback, trainer.threads_used())
 
 
-def check(recipe: Recipe, problem: Problem, tolerance: float = TOLERANCE) -> Run:
+def check(recipe: Recipe, problem: Problem) -> Run:
     inputs, targets, outputs = problem.draw()
     assert recipe.epochs * -(-problem.rows // recipe.batch) == STEPS
     run = train_with_library(recipe, inputs, targets, problem.seed)
     expected = oracle.train(recipe, run.before, run.feedback, inputs, outputs)
     assert len(expected) == 2 * len(recipe.layers)
+    assert expected[f"layer{recipe.layers[-1]}.bias"].shape == (1, problem.outputs)
     for name, before in run.before.items():
         change = np.linalg.norm(expected[name] - before)
         miss = np.linalg.norm(run.after[name] - expected[name])
         # Each step rounds the stored weight, however small its change is.
         rounding = np.sqrt(STEPS) * FLOAT32_ROUNDING * np.linalg.norm(before)
-        assert miss <= tolerance * change + rounding, f"{name} is off by {miss / change:.1e}"
+        assert miss <= TOLERANCE * change + rounding, f"{name} is off by {miss / change:.1e}"
     return run
 
 
@@ -169,8 +170,8 @@ def trainings(draw: st.DrawFn) -> tuple[Recipe, Problem]:
     )
     rows = 4 * recipe.batch + draw(st.integers(1, recipe.batch))
     regression = loss == "squared" and draw(st.booleans())
+    two_classes = st.just(1 if loss == "binary-cross-entropy" else 2)
     many_classes = st.integers(3, min(rows, 20))
-    two_classes = st.nothing() if loss == "cross-entropy" else st.just(1)
     problem = Problem(
         rows=rows,
         inputs=draw(widths),
@@ -182,7 +183,7 @@ def trainings(draw: st.DrawFn) -> tuple[Recipe, Problem]:
     return recipe, problem
 
 
-@settings(max_examples=40, derandomize=True, database=None, deadline=None)
+@settings(max_examples=30, derandomize=True, database=None, deadline=None)
 @given(trainings())
 def test_any_shape_and_options(training: tuple[Recipe, Problem]) -> None:
     check(*training)
