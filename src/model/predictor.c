@@ -1,4 +1,6 @@
 /* Running a model on a data set, for its answers or its score. */
+#include "model/predictor.h"
+
 #include <math.h>
 #include <stdlib.h>
 
@@ -153,8 +155,8 @@ pla_status pla_predict(pla_predictor *predictor, const pla_data *data, double *o
     return status;
 }
 
-static pla_status evaluate(pla_predictor *predictor, pla_examples *examples, pla_score *score,
-                           pla_error *error) {
+pla_status pla_evaluate_examples(pla_predictor *predictor, pla_examples *examples, pla_score *score,
+                                 pla_error *error) {
     if (examples->count == 0)
         return PLA_FAIL(error, PLA_ERROR_DATA, "no row has a target to be scored against");
     pla_scorer scorer;
@@ -171,7 +173,7 @@ pla_status pla_evaluate(pla_predictor *predictor, const pla_data *data, pla_scor
                         pla_error *error) {
     pla_examples examples;
     PLA_TRY(pla_transform_apply(predictor->model->transform, data, true, &examples, error));
-    pla_status status = evaluate(predictor, &examples, score, error);
+    pla_status status = pla_evaluate_examples(predictor, &examples, score, error);
     pla_examples_free(&examples);
     return status;
 }

@@ -7,11 +7,11 @@
 #include "base/status.h"
 #include "model/model.h"
 #include "program/runner.h"
+#include "train/guard.h"
 #include "train/recipe.h"
 
 enum { MOST_CHUNK_STEPS = 1024 };
 #define CHUNK_SECONDS 0.04 /* between two looks at the loss */
-#define BLOWN_UP 1e4       /* times the first loss */
 
 struct pla_trainer {
     pla_model *model;
@@ -22,29 +22,14 @@ struct pla_trainer {
     size_t chunk_steps;
     float (*scalars)[PLA_FED_SCALARS]; /* [chunk_steps] */
     uint32_t *order;                   /* [examples.count] */
-    float *first_weights;
+    pla_guard guard;
 
     pla_progress progress;
     size_t epoch_rows; /* done in this epoch */
-    double epoch_loss, most_loss;
+    double epoch_loss;
     bool diverged;
     pla_arena memory;
 };
-
-/* Between the model and `first_weights`; with neither, just counts the floats. */
-static size_t copy_weights(const pla_model *model, float *to, const float *from) {
-    size_t done = 0;
-    for (int i = 0; i < model->graph.parameter_count; i++) {
-        const pla_view *weight = &model->weights[i];
-        size_t count = weight->rows * weight->stride;
-        if (to)
-            memcpy(to + done, weight->values, count * sizeof(float));
-        if (from)
-            memcpy(weight->values, from + done, count * sizeof(float));
-        done += count;
-    }
-    return done;
-}
 
 static pla_status plan(pla_trainer *trainer, pla_error *error) {
     const pla_model *model = trainer->model;
@@ -86,11 +71,9 @@ static pla_status prepare(pla_trainer *trainer, const pla_data *data,
         (size_t)fmin(MOST_CHUNK_STEPS, ceil(CHUNK_SECONDS / trainer->runner->step_seconds));
     trainer->scalars = pla_arena_array(memory, trainer->chunk_steps, sizeof *trainer->scalars);
     trainer->order = pla_arena_array(memory, rows, sizeof *trainer->order);
-    trainer->first_weights =
-        pla_arena_array(memory, copy_weights(trainer->model, NULL, NULL), sizeof(float));
-    if (!trainer->scalars || !trainer->order || !trainer->first_weights)
+    if (!trainer->scalars || !trainer->order ||
+        !pla_guard_start(&trainer->guard, trainer->model, &trainer->examples, memory))
         return PLA_OUT_OF_MEMORY(error);
-    copy_weights(trainer->model, trainer->first_weights, NULL);
     size_t steps_in_epoch = (rows + recipe->options.batch - 1) / recipe->options.batch;
     trainer->progress = (pla_progress){.epochs = recipe->options.epochs,
                                        .steps = recipe->options.epochs * steps_in_epoch,
@@ -127,13 +110,11 @@ static void start_epoch(pla_trainer *trainer) {
     pla_random_shuffle(&stream, trainer->order, trainer->examples.count);
 }
 
-/* The first step goes alone: its loss is the measure of a blow-up. */
 static pla_feed next_chunk(pla_trainer *trainer) {
     const pla_recipe *recipe = &trainer->recipe;
     pla_progress *progress = &trainer->progress;
-    size_t steps = progress->step == 0 ? 1 : trainer->chunk_steps;
     size_t left = trainer->examples.count - trainer->epoch_rows, rows = 0;
-    for (size_t i = 0; i < steps && rows < left; i++, progress->step++) {
+    for (size_t i = 0; i < trainer->chunk_steps && rows < left; i++, progress->step++) {
         size_t batch = left - rows < recipe->options.batch ? left - rows : recipe->options.batch;
         double rate =
             recipe->options.rate * pla_schedule_share(recipe->schedule, recipe->options.warmup,
@@ -146,7 +127,7 @@ static pla_feed next_chunk(pla_trainer *trainer) {
 
 static pla_status diverged(pla_trainer *trainer, pla_error *error) {
     trainer->diverged = true;
-    copy_weights(trainer->model, NULL, trainer->first_weights);
+    pla_guard_restore(&trainer->guard, trainer->model);
     return PLA_FAIL(error, PLA_ERROR_DIVERGED,
                     "training diverged in epoch %zu, by step %zu: try a rate below %g%s",
                     trainer->progress.epoch, trainer->progress.step, trainer->recipe.options.rate,
@@ -165,27 +146,22 @@ static pla_status run_chunk(pla_trainer *trainer, pla_error *error) {
     trainer->epoch_loss += loss;
     progress->loss = trainer->epoch_loss / (double)trainer->epoch_rows;
     progress->epoch_ended = trainer->epoch_rows == trainer->examples.count;
-    if (progress->step == 1)
-        trainer->most_loss = BLOWN_UP * fmax(1, progress->loss);
-    return isfinite(loss) && progress->loss <= trainer->most_loss ? PLA_OK
-                                                                  : diverged(trainer, error);
+    return pla_guard_check_loss(&trainer->guard, loss / (double)feed.count, feed.rows, feed.count,
+                                error);
 }
 
 static pla_status finish(pla_trainer *trainer, pla_error *error) {
     pla_model *model = trainer->model;
     PLA_TRY(trainer->runner->store(trainer->runner, error));
-    if (pla_model_broken_tensor(model))
-        return diverged(trainer, error);
+    PLA_TRY(pla_guard_check_model(&trainer->guard, model, error));
     json_decref(model->training);
     model->training = pla_recipe_to_json(&trainer->recipe, trainer->examples.count);
     return model->training ? PLA_OK : PLA_OUT_OF_MEMORY(error);
 }
 
-pla_status pla_trainer_run(pla_trainer *trainer, pla_progress_callback *callback, void *context,
-                           pla_error *error) {
+static pla_status run(pla_trainer *trainer, pla_progress_callback *callback, void *context,
+                      pla_error *error) {
     pla_progress *progress = &trainer->progress;
-    if (trainer->diverged)
-        return diverged(trainer, error);
     PLA_TRY(trainer->runner->load(
         trainer->runner, (pla_source[]){trainer->examples.inputs, trainer->examples.targets},
         error));
@@ -200,6 +176,13 @@ pla_status pla_trainer_run(pla_trainer *trainer, pla_progress_callback *callback
     return wanted ? PLA_OK
                   : PLA_FAIL(error, PLA_STOPPED, "stopped after step %zu of %zu", progress->step,
                              progress->steps);
+}
+
+pla_status pla_trainer_run(pla_trainer *trainer, pla_progress_callback *callback, void *context,
+                           pla_error *error) {
+    pla_status status =
+        trainer->diverged ? PLA_ERROR_DIVERGED : run(trainer, callback, context, error);
+    return status == PLA_ERROR_DIVERGED ? diverged(trainer, error) : status;
 }
 
 const pla_train_options *pla_trainer_options(const pla_trainer *trainer) {
