@@ -78,8 +78,8 @@ static pla_status compute(prediction *job, pla_error *error) {
     if (!job->outputs)
         return OUT_OF_MEMORY(error);
     pla_remarks remarks;
-    TRY(pla_predictor_create(job->model, &(pla_predict_options){.threads = job->threads}, &job->predictor,
-                             error));
+    TRY(pla_predictor_create(job->model, &(pla_predict_options){.threads = job->threads},
+                             &job->predictor, error));
     TRY(about_data(job->data_path,
                    pla_predict(job->predictor, job->data, job->outputs, &remarks, error), error));
     remarks_print(&remarks, job->data_path);
