@@ -27,12 +27,13 @@ typedef struct {
     double tally;
 } pla_port;
 
-typedef struct {
+typedef struct pla_arguments {
     pla_matrix out, in[PLA_INPUTS];
     const float *by[PLA_COEFFICIENTS];
     int rows, columns; /* of `out`; for a kernel that sums or scatters, of in[0] */
     int depth;         /* the length of a product's sums; the number of parts to combine */
     ptrdiff_t step;    /* in in[0], the floats from one term of such a sum to the next */
+    const struct pla_arguments *averages[2]; /* of `adam`: the maps whose coefficients it takes */
     pla_port *port;
     int source, first; /* gather and scatter: which source, and the first row within the batch */
 } pla_arguments;
@@ -52,6 +53,9 @@ typedef struct {
     pla_kernel *gather;      /* out = the batch's rows of a source; of labels, the last columns */
     pla_kernel *scatter;     /* the port's results = in[0] */
     pla_kernel *const *maps; /* [PLA_FORMULA_COUNT]: out = a formula of in[] and by[] */
+    /* The maps MIX and MIX_SQUARE of in[0] into in[1] and in[2], then MIX_OVER_ROOT of those into
+     * `out`, all in place and in one loop: their waits for memory hide behind its division. */
+    pla_kernel *adam;
 } pla_kernels;
 
 pla_status pla_choose_kernels(const pla_kernels **kernels, pla_error *error);
@@ -67,7 +71,7 @@ static inline int pla_least(int a, int b) {
 /* Long rows get an odd number of cache lines, so that a column spreads over all cache sets. */
 static inline ptrdiff_t pla_stride(int columns) {
     ptrdiff_t units = pla_units(columns, PLA_UNIT);
-    return PLA_UNIT * (units > 8 ? units | 1 : units);
+    return PLA_UNIT * (units > 4 ? units | 1 : units);
 }
 
 #endif

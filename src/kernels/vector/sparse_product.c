@@ -2,7 +2,7 @@
  * in[1] that its bit mask names; the masks are made on the way, for LANES rows at a time. */
 #include "kernels/vector/sums.h"
 
-enum { MOST_VECTORS = 8, WORD = 64, MOST_WORDS = 16 };
+enum { MOST_VECTORS = 8, WORD = 64, MOST_WORDS = 16, CACHED_FLOATS = 8192 };
 
 typedef uint64_t mask[MOST_WORDS];
 
@@ -12,8 +12,10 @@ static void mask_rows(const pla_arguments *a, int first, int rows, mask masks[LA
         for (int k = 0; k < a->depth; k += WORD) {
             int length = pla_least(WORD, a->depth - k);
             uint64_t bits = 0;
-            for (int bit = 0; bit < length; bit += LANES)
-                bits |= (uint64_t)nonzero_lanes(load(left + k + bit)) << bit;
+            UNROLL for (int bit = 0; bit < WORD; bit += LANES) {
+                if (bit < length)
+                    bits |= (uint64_t)nonzero_lanes(load(left + k + bit)) << bit;
+            }
             masks[r][k / WORD] = bits & UINT64_MAX >> (WORD - length);
         }
     }
@@ -65,8 +67,10 @@ static void (*const strips[])(const pla_arguments *, int, int,
                               const mask) = {EACH_WIDTH(LIST_STRIP)};
 
 void OWN(sparse_product)(const pla_arguments *a) {
-    if (a->depth > MOST_WORDS * WORD) {
-        in_passes(a, MOST_WORDS * WORD, OWN(sparse_product));
+    /* A pass takes as many rows of in[1] as stay in the first-level cache. */
+    int pass_words = pla_least(MOST_WORDS, pla_units(CACHED_FLOATS / WORD, a->columns));
+    if (a->depth > pass_words * WORD) {
+        in_passes(a, pass_words * WORD, OWN(sparse_product));
         return;
     }
     /* When adding in place, a row without terms is already right. */

@@ -12,4 +12,5 @@ const pla_kernels OWN(kernels) = {
     .gather = OWN(gather),
     .scatter = OWN(scatter),
     .maps = OWN(maps),
+    .adam = OWN(adam),
 };

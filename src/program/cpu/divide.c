@@ -23,6 +23,8 @@ typedef struct {
     pla_program *program;
     history *tensors;
     bool by_samples;
+    pla_tensor batch;    /* the inputs */
+    bool inputs_for_all; /* every thread gathers them all, and the first layer goes by units */
 } divider;
 
 static double rows_of(const pla_program *program, const pla_tensor_info *tensor) {
@@ -39,13 +41,27 @@ static double work_of(const pla_program *program, const pla_call *call) {
     return pla_skips_zeros(program, call) ? terms * fmin(1, 3 * left->density) : terms;
 }
 
+/* What sharing a step adds to its work. */
+typedef struct {
+    double by_samples, by_units;
+} overheads;
+
+static void add_overheads(const divider *d, const pla_call *product, double times, overheads *sum) {
+    const pla_tensor_info *result = &d->program->tensors[product->out];
+    if (product->form == PLA_LEFT_TRANSPOSED) {
+        sum->by_samples += times * 2 * MOVED_FLOAT * result->rows * result->columns;
+    } else {
+        double shorter = fmin(pla_depth(d->program, product), result->columns);
+        sum->by_units += times * (MOVED_FLOAT * shorter * d->program->batch + BARRIER);
+    }
+}
+
 static void choose_threads(pla_plan *plan, divider *d, int most_threads) {
     const pla_program *program = d->program;
-    double by_samples = BARRIER, by_units = BARRIER, times = 1;
-    pla_tensor batch = PLA_NONE;
+    overheads first = {0}, later = {3 * BARRIER, 3 * BARRIER};
+    double times = 1;
     for (int i = 0; i < program->call_count; i++) {
         const pla_call *call = &program->calls[i];
-        const pla_tensor_info *extent = pla_extent(program, call);
         if (call->kind == PLA_CALL_REPEAT)
             times *= call->times;
         else if (call->kind == PLA_CALL_END)
@@ -53,19 +69,16 @@ static void choose_threads(pla_plan *plan, divider *d, int most_threads) {
         else
             plan->work += times * work_of(program, call);
         if (call->kind == PLA_CALL_GATHER && call->source == PLA_SOURCE_INPUTS)
-            batch = call->out;
-        if (call->kind != PLA_CALL_PRODUCT)
-            continue;
-        if (call->form == PLA_LEFT_TRANSPOSED) {
-            by_samples += times * (2. * MOVED_FLOAT * extent->rows * extent->columns + BARRIER);
-        } else if (call->in[0] != batch) {
-            double shorter = fmin(pla_depth(program, call), extent->columns);
-            by_units += times * (MOVED_FLOAT * shorter * program->batch + BARRIER);
-        }
+            d->batch = call->out;
+        if (call->kind == PLA_CALL_PRODUCT)
+            add_overheads(d, call, times, call->in[0] == d->batch ? &first : &later);
     }
-    d->by_samples = by_samples < by_units && program->batch >= 2 * LEAST_TILE_ROWS;
-    double cost = (d->by_samples ? by_samples : by_units) + 2 * BARRIER;
-    double worthwhile = floor(plan->work / cost); /* a second thread saves half of the work */
+    /* The first layer can go by units either way, if its activities then change hands twice. */
+    later.by_samples += fmin(first.by_samples, 2 * first.by_units);
+    d->by_samples = later.by_samples < later.by_units && program->batch >= 2 * LEAST_TILE_ROWS;
+    d->inputs_for_all = !d->by_samples || 2 * first.by_units < first.by_samples;
+    /* A second thread saves half of the work. */
+    double worthwhile = floor(plan->work / (d->by_samples ? later.by_samples : later.by_units));
     plan->threads = (int)fmax(1, fmin(most_threads, worthwhile));
 }
 
@@ -88,6 +101,8 @@ static pla_call *transposer_of(const divider *d, pla_tensor tensor) {
 static pla_split product_split(const divider *d, const pla_call *call) {
     const pla_tensor_info *result = &d->program->tensors[call->out];
     bool weight_shaped = call->form == PLA_LEFT_TRANSPOSED;
+    if (d->by_samples && call->in[0] == d->batch && d->inputs_for_all)
+        return PLA_BY_COLUMNS;
     if (d->by_samples)
         return weight_shaped ? PLA_BY_DEPTH : PLA_BY_ROWS;
     /* A square weight is cut across its inputs, whichever way it is read. */
@@ -100,10 +115,11 @@ static pla_split product_split(const divider *d, const pla_call *call) {
 static pla_split split_of(const divider *d, const pla_call *call) {
     if (call->kind == PLA_CALL_PRODUCT)
         return product_split(d, call);
-    if (call->kind == PLA_CALL_GATHER)
-        return d->by_samples ? PLA_BY_ROWS : PLA_WHOLE;
-    if (call->kind == PLA_CALL_TRANSPOSE || pla_is_loop_mark(call))
+    if (call->kind == PLA_CALL_TRANSPOSE || pla_is_loop_mark(call) ||
+        (call->out == d->batch && d->inputs_for_all))
         return PLA_WHOLE;
+    if (d->by_samples && pla_extent(d->program, call)->rows == PLA_BATCH)
+        return PLA_BY_ROWS;
     bool needs_whole_rows = call->kind == PLA_CALL_LOG_SOFTMAX || call->kind == PLA_CALL_SCATTER;
     for (int i = 0; i < PLA_INPUTS; i++) {
         pla_split split = d->tensors[call->in[i]].split;
@@ -127,15 +143,43 @@ static void emit(divider *d, pla_call call, pla_split split) {
     }
 }
 
+/* Moves the last call up past the updates of other weights, so that one barrier serves them all. */
+static void join_other_parts(pla_program *program) {
+    for (pla_call *part = &program->calls[program->call_count - 1]; part > program->calls; part--) {
+        pla_call before = part[-1];
+        bool is_update = (before.kind == PLA_CALL_MAP || before.kind == PLA_CALL_COMBINE ||
+                          before.form == PLA_LEFT_TRANSPOSED) &&
+                         before.split != PLA_BY_DEPTH &&
+                         pla_extent(program, &before)->rows != PLA_BATCH;
+        if (!is_update || pla_reads(part, before.out))
+            return;
+        part[-1] = *part;
+        *part = before;
+    }
+}
+
 /* Each thread sums its share of the terms into a part of its own, and a combine adds the parts. */
 static void emit_in_parts(divider *d, pla_call call, pla_split split) {
     pla_call part = {call.kind, .in = {call.in[0], call.in[1]}, .by = {PLA_ONE}, .form = call.form,
                      .split = split};
     pla_tensor_info result = d->program->tensors[call.out];
     pla_tensor parts = pla_emit(d->program, part, result.rows, result.columns);
+    if (call.form == PLA_LEFT_TRANSPOSED && !d->program->out_of_memory)
+        join_other_parts(d->program);
     pla_call combine = {PLA_CALL_COMBINE, call.out, .in = {parts, PLA_NONE, call.in[2]},
                         .by = {call.by[0] ? call.by[0] : PLA_ONE, call.by[1]}};
     emit(d, combine, free_split(d, &result));
+}
+
+/* A state that each thread keeps writing stays its own: the others read a copy. */
+static void publish(divider *d, pla_call *product) {
+    for (int slot = 0; slot < 2; slot++) {
+        const history *state = &d->tensors[product->in[slot]];
+        pla_call copy = {.formula = PLA_COPY, .in = {product->in[slot]}, .split = state->split};
+        if (state->writes > 1 && state->writer &&
+            pla_touched(d->program, product, slot) != state->split)
+            product->in[slot] = pla_map(d->program, copy);
+    }
 }
 
 static void divide_call(divider *d, pla_call call) {
@@ -143,6 +187,8 @@ static void divide_call(divider *d, pla_call call) {
     pla_call *transposer = call.kind == PLA_CALL_PRODUCT ? transposer_of(d, call.in[1]) : NULL;
     if (transposer) /* each thread transposes what it will read */
         transposer->split = pla_touched(d->program, &call, 1);
+    if (call.kind == PLA_CALL_PRODUCT)
+        publish(d, &call);
     if (split == PLA_BY_DEPTH || (call.kind == PLA_CALL_TOTAL && split != PLA_WHOLE))
         emit_in_parts(d, call, split);
     else

@@ -1,14 +1,15 @@
 /* Groups the calls into stages: a product, and the maps that follow it on tensors of its shape. */
-#include <stdlib.h>
-
 #include "program/cpu/plan.h"
 
 enum {
-    BLOCK_FLOATS = 3072, /* a few tensors' blocks fit in the first-level cache together */
+    BLOCK_FLOATS = 1536, /* a few tensors' blocks fit in the first-level cache together */
+    PANEL_FLOATS = 8192, /* and so does a panel of a product's in[1] */
     PANEL = 64,          /* columns: the widest tile of the dense product */
     STRIP = 128,         /* and of the sparse one */
-    PANEL_FLOATS = 8192, /* a panel of in[1] this small stays in the first-level cache */
-    TILE_ROWS = 48,      /* whole tiles and whole units */
+    WIDEST = 512,
+    TILE_ROWS = 6,
+    BACKWARD_ROWS = 48, /* whole tiles and whole units */
+    SPARSE_ROWS = 128,  /* enough rows to reuse the weights of one pass */
 };
 
 static bool joins(const pla_program *program, const pla_call *head, const pla_call *call) {
@@ -24,24 +25,41 @@ static int multiple_below(int most, int unit) {
     return most < unit ? unit : most / unit * unit;
 }
 
-static void choose_block(const pla_program *program, pla_stage *stage) {
+/* The least rows of a block. Masks of a transposed operand are made a unit at a time. */
+static int row_unit(const pla_program *program, const pla_call *head) {
+    if (head->kind != PLA_CALL_PRODUCT)
+        return 1;
+    if (!pla_skips_zeros(program, head))
+        return TILE_ROWS;
+    return head->form == PLA_PLAIN ? SPARSE_ROWS : PLA_UNIT;
+}
+
+static int block_width(const pla_program *program, const pla_call *head, int rows) {
+    if (head->kind != PLA_CALL_PRODUCT || rows == 1)
+        return BLOCK_FLOATS;
+    int depth = pla_rows_at(&program->tensors[head->in[1]], program->batch);
+    int width = pla_least(PANEL_FLOATS / depth, WIDEST);
+    return multiple_below(width, pla_skips_zeros(program, head) ? STRIP : PANEL);
+}
+
+static int largest_share(const pla_plan *plan, int size, bool divided) {
+    return pla_share(size, plan->program.batch, 0, divided ? plan->threads : 1).count;
+}
+
+static void choose_block(const pla_plan *plan, pla_stage *stage) {
+    const pla_program *program = &plan->program;
     const pla_call *head = &program->calls[stage->first];
     const pla_tensor_info *extent = pla_extent(program, head);
-    int rows = pla_rows_at(extent, program->batch), columns = extent->columns, row_unit = 1;
-    if (head->kind == PLA_CALL_PRODUCT) {
-        bool sparse = pla_skips_zeros(program, head);
-        int depth = pla_rows_at(&program->tensors[head->in[1]], program->batch);
-        int wanted = multiple_below(PANEL_FLOATS / depth, sparse ? STRIP : PANEL);
-        if (rows > 1)
-            columns = pla_least(columns, wanted);
-        row_unit = sparse ? PLA_UNIT : TILE_ROWS;
-    }
-    if (stage->count > 1) {
-        columns =
-            pla_least(columns, multiple_below(BLOCK_FLOATS / pla_least(rows, row_unit), PANEL));
-        rows = pla_least(rows, multiple_below(BLOCK_FLOATS / (int)pla_stride(columns), row_unit));
-    }
-    stage->block_rows = rows;
+    int rows = largest_share(plan, extent->rows, head->split == PLA_BY_ROWS);
+    int columns = largest_share(plan, extent->columns, head->split == PLA_BY_COLUMNS);
+    if (head->kind == PLA_CALL_PRODUCT || stage->count > 1)
+        columns = pla_least(columns, block_width(program, head, rows));
+    stage->backwards = head->form == PLA_LEFT_TRANSPOSED && stage->count == 1;
+    int most_rows = stage->backwards ? BACKWARD_ROWS : rows;
+    if (stage->count > 1)
+        most_rows = multiple_below(BLOCK_FLOATS / pla_units(columns, PLA_UNIT) / PLA_UNIT,
+                                   row_unit(program, head));
+    stage->block_rows = rows - most_rows > most_rows / 3 ? most_rows : rows; /* no crumbs */
     stage->block_columns = columns;
 }
 
@@ -58,7 +76,7 @@ bool pla_fuse(pla_plan *plan) {
         while (i < program->call_count && joins(program, head, &program->calls[i]))
             i++;
         stage->count = i - stage->first;
-        choose_block(program, stage);
+        choose_block(plan, stage);
         if (pla_is_loop_mark(head))
             stage->other_mark = open_loop;
         if (head->kind == PLA_CALL_REPEAT)

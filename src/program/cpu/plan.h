@@ -12,6 +12,7 @@ typedef struct {
     int first, count; /* its calls */
     int block_rows, block_columns;
     int other_mark; /* of a loop mark: that stage */
+    bool backwards; /* an update starts where the forward pass ended, as that is still cached */
     bool barrier;   /* the threads wait for each other before it */
 } pla_stage;
 

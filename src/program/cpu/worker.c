@@ -116,10 +116,35 @@ static pla_chore chore_for(pla_worker *worker, const pla_call *call, int batch) 
     return chore;
 }
 
+static bool updates_in_place(const pla_call *call, pla_formula formula) {
+    return call->kind == PLA_CALL_MAP && call->formula == formula && call->out == call->in[0];
+}
+
+/* Where a stage ends in Adam's three maps, the last of their chores does them all. */
+static void merge_adam(const pla_worker *worker, const pla_call calls[3], pla_chore chores[3]) {
+    if (!chores->kernel || !updates_in_place(&calls[0], PLA_MIX) ||
+        !updates_in_place(&calls[1], PLA_MIX_SQUARE) ||
+        !updates_in_place(&calls[2], PLA_MIX_OVER_ROOT) || calls[0].in[1] != calls[1].in[1] ||
+        calls[2].in[1] != calls[0].out || calls[2].in[2] != calls[1].out)
+        return;
+    chores[2].kernel = worker->kernels->adam;
+    chores[2].arguments.in[0] = chores[0].arguments.in[1];
+    chores[2].in[0] = chores[0].in[1];
+    for (int i = 0; i < 2; i++) {
+        chores[2].arguments.averages[i] = &chores[i].arguments;
+        chores[i].kernel = NULL;
+    }
+}
+
 void pla_bind_chores(pla_worker *worker, int batch, pla_chore *chores) {
-    const pla_program *program = &worker->plan->program;
-    for (int i = 0; i < program->call_count; i++)
-        chores[i] = chore_for(worker, &program->calls[i], batch);
+    const pla_plan *plan = worker->plan;
+    for (const pla_stage *stage = plan->stages; stage < plan->stages + plan->stage_count; stage++) {
+        int end = stage->first + stage->count;
+        for (int i = stage->first; i < end; i++)
+            chores[i] = chore_for(worker, &plan->program.calls[i], batch);
+        if (stage->count >= 3)
+            merge_adam(worker, &plan->program.calls[end - 3], &chores[end - 3]);
+    }
 }
 
 static void move(pla_matrix *matrix, pla_motion motion, int row, int column) {
@@ -127,19 +152,29 @@ static void move(pla_matrix *matrix, pla_motion motion, int row, int column) {
         matrix->at += row * motion.down + column * motion.across;
 }
 
+static void run_block(const pla_chore *chore, int row, int column, int rows, int columns) {
+    pla_arguments block = chore->arguments;
+    block.rows = rows;
+    block.columns = columns;
+    move(&block.out, chore->out, row, column);
+    for (int i = 0; i < PLA_INPUTS; i++)
+        move(&block.in[i], chore->in[i], row, column);
+    chore->kernel(&block);
+}
+
 static void run_blocks(const pla_stage *stage, const pla_chore *chores) {
     const int rows = chores->arguments.rows, columns = chores->arguments.columns;
-    for (int column = 0; column < columns; column += stage->block_columns)
-        for (int row = 0; row < rows; row += stage->block_rows)
-            for (const pla_chore *chore = chores; chore < chores + stage->count; chore++) {
-                pla_arguments block = chore->arguments;
-                block.rows = pla_least(stage->block_rows, rows - row);
-                block.columns = pla_least(stage->block_columns, columns - column);
-                move(&block.out, chore->out, row, column);
-                for (int i = 0; i < PLA_INPUTS; i++)
-                    move(&block.in[i], chore->in[i], row, column);
-                chore->kernel(&block);
-            }
+    const int down = pla_units(rows, stage->block_rows),
+              across = pla_units(columns, stage->block_columns);
+    for (int i = 0; i < across; i++)
+        for (int j = 0; j < down; j++) {
+            int column = (stage->backwards ? across - 1 - i : i) * stage->block_columns;
+            int row = (stage->backwards ? down - 1 - j : j) * stage->block_rows;
+            for (const pla_chore *chore = chores; chore < chores + stage->count; chore++)
+                if (chore->kernel)
+                    run_block(chore, row, column, pla_least(stage->block_rows, rows - row),
+                              pla_least(stage->block_columns, columns - column));
+        }
 }
 
 static void run_stages(const pla_worker *worker, const pla_chore *all_chores,
@@ -154,14 +189,13 @@ static void run_stages(const pla_worker *worker, const pla_chore *all_chores,
             for (int round = plan->program.calls[stage->first].times; round > 0; round--)
                 run_stages(worker, all_chores, stage + 1, loop_end);
             stage = loop_end;
-        } else if (!chores->kernel) {
-            continue;
         } else if (chores->arguments.rows > stage->block_rows ||
                    chores->arguments.columns > stage->block_columns) {
             run_blocks(stage, chores);
         } else {
             for (const pla_chore *chore = chores; chore < chores + stage->count; chore++)
-                chore->kernel(&chore->arguments);
+                if (chore->kernel)
+                    chore->kernel(&chore->arguments);
         }
     }
 }

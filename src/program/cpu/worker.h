@@ -22,7 +22,7 @@ typedef struct {
 
 /* One thread's share of one call. */
 typedef struct {
-    pla_kernel *kernel; /* NULL if this thread has no share */
+    pla_kernel *kernel; /* NULL if there is nothing to do */
     pla_arguments arguments;
     pla_motion out, in[PLA_INPUTS];
 } pla_chore;
