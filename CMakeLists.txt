@@ -7,6 +7,7 @@ project(plastica VERSION ${version} LANGUAGES C
 option(PLASTICA_WERROR "Treat warnings as errors" OFF)
 option(PLASTICA_TESTS "Build the unit tests (needs cmocka)" OFF)
 option(PLASTICA_BENCH "Build the benchmark's helpers" OFF)
+option(PLASTICA_CUDA "Build the CUDA back end, if the toolkit is found" ON)
 set(PLASTICA_SANITIZE "" CACHE STRING "Sanitizers, such as address,undefined")
 
 if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
@@ -34,6 +35,11 @@ find_package(ZLIB REQUIRED)
 find_library(JANSSON_LIBRARY jansson REQUIRED)
 find_library(CSV_LIBRARY csv REQUIRED)
 find_path(RANDOM123_INCLUDE Random123/philox.h REQUIRED)
+if(PLASTICA_CUDA AND NOT CMAKE_CROSSCOMPILING)
+  find_package(CUDAToolkit 13 QUIET)
+  message(STATUS "CUDA toolkit 13 or later, for the GPU: ${CUDAToolkit_FOUND}")
+  set(CMAKE_BUILD_RPATH ${PROJECT_BINARY_DIR}) # programs in its subfolders find the module, too
+endif()
 
 add_subdirectory(src)
 add_subdirectory(cli)

@@ -41,8 +41,15 @@ endif()
 file(GLOB core_sources CONFIGURE_DEPENDS
   base/*.c kernels/*.c program/*.c program/cpu/*.c optim/*.c graph/*.c graph/ops/*.c rules/*.c data/*.c model/*.c
   train/*.c)
-plastica_library(plastica SOURCES ${core_sources} OBJECTS ${kernel_objects}
-  LIBRARIES ${JANSSON_LIBRARY} Threads::Threads m)
+plastica_library(plastica SOURCES ${core_sources} program/cuda/loader.c OBJECTS ${kernel_objects}
+  LIBRARIES ${JANSSON_LIBRARY} Threads::Threads ${CMAKE_DL_LIBS} m)
+
+file(RELATIVE_PATH bin_to_lib ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
+set_source_files_properties(program/cuda/loader.c PROPERTIES
+  COMPILE_DEFINITIONS PLA_BIN_TO_LIB="${bin_to_lib}")
+if(PLASTICA_CUDA AND CUDAToolkit_FOUND)
+  add_subdirectory(program/cuda)
+endif()
 
 file(GLOB format_sources CONFIGURE_DEPENDS formats/*.c)
 plastica_library(plastica-formats SOURCES ${format_sources} ABOVE plastica

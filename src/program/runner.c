@@ -4,9 +4,9 @@
 #include "base/names.h"
 #include "program/simplify.h"
 
-pla_runner_maker pla_cpu_runner;
+pla_runner_maker pla_cpu_runner, pla_cuda_runner;
 
-static const pla_device devices[] = {{"cpu", pla_cpu_runner}};
+static const pla_device devices[] = {{"cpu", pla_cpu_runner}, {"cuda", pla_cuda_runner}};
 
 pla_status pla_find_device(const char *name, const pla_device **device, pla_error *error) {
     size_t index = 0;

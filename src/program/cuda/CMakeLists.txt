@@ -1,0 +1,26 @@
+# The module that loader.c opens. It has its own copies of the library's few hidden helpers.
+
+# The files that kernels include at run time, as entries of the table in compile.c.
+set(entries "")
+foreach(name kernels/formulas.h kernels/functions.h kernels/source.h program/cuda/arguments.h
+             program/cuda/kernels.cuh)
+  set(path ${PROJECT_SOURCE_DIR}/src/${name})
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${path})
+  file(READ ${path} bytes HEX)
+  string(REGEX REPLACE "(..)" "0x\\1," bytes "${bytes}")
+  string(APPEND entries "{\"${name}\", (const unsigned char[]){${bytes}0}},\n")
+endforeach()
+file(CONFIGURE OUTPUT embedded.inc CONTENT "${entries}" @ONLY)
+
+# The half that needs no driver, which the tests can therefore run on any machine.
+add_library(plastica-cuda-planner OBJECT compile.c lower.c stages.c write.c)
+target_include_directories(plastica-cuda-planner PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+target_link_libraries(plastica-cuda-planner PRIVATE CUDA::nvrtc)
+
+add_library(plastica-cuda MODULE
+  gpu.c replay.c runner.c sources.c step.c ../program.c ../../base/status.c)
+target_link_libraries(plastica-cuda PRIVATE plastica-cuda-planner CUDA::cuda_driver CUDA::cublas)
+set_target_properties(plastica-cuda PROPERTIES
+  OUTPUT_NAME plastica-cuda-${PROJECT_VERSION} LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}
+  INSTALL_RPATH ${CUDAToolkit_LIBRARY_DIR})
+install(TARGETS plastica-cuda LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR})

@@ -1,0 +1,31 @@
+/* A plan made ready on the device: its kernels loaded, and its memory laid out. */
+#ifndef PLA_PROGRAM_CUDA_STEP_H
+#define PLA_PROGRAM_CUDA_STEP_H
+
+#include "program/cuda/gpu.h"
+#include "program/cuda/plan.h"
+
+typedef struct {
+    pla_gpu gpu;
+    pla_gpu_plan plan;
+    CUmodule module;
+    char *memory;
+    size_t *offsets; /* [tensors], in `memory` */
+    pla_gpu_port port;
+    size_t chunk_steps, tally_count; /* what the port has room for */
+} pla_gpu_step;
+
+/* `step` starts zeroed but for its open `gpu` and its plan's program. */
+pla_status pla_gpu_step_prepare(pla_gpu_step *step, pla_error *error);
+
+/* Frees what is on the device. */
+void pla_gpu_step_unload(pla_gpu_step *step);
+
+/* Sends the external tensors to the device, or fetches those that the step changes. */
+pla_status pla_gpu_step_exchange(pla_gpu_step *step, bool fetch, pla_error *error);
+
+/* Puts one stage on the stream. */
+pla_status pla_gpu_step_launch(pla_gpu_step *step, const pla_gpu_stage *stage, int batch,
+                               pla_error *error);
+
+#endif
