@@ -17,6 +17,7 @@ typedef struct {
     pla_source targets;   /* labels (negative for a class that training never saw), or floats */
     const uint32_t *rows; /* [count]: the examples' rows in both sources, in the data set's order */
     size_t count;
+    const double *weights; /* [count]: each example's, above 0; or NULL if all count the same */
     double density; /* the share of inputs that are not zero, from a sample of the rows */
     pla_remarks remarks;
     pla_arena memory;
