@@ -52,6 +52,7 @@ class _ModelOptions(c.Structure):
         ("task", c.c_int),
         ("unscaled", c.c_bool),
         ("seed", c.c_uint64),
+        ("classes", c.c_void_p),
     )
 
 
@@ -72,6 +73,13 @@ class _TrainOptions(c.Structure):
         ("seed", c.c_uint64),
         ("threads", c.c_int),
         ("device", c.c_char_p),
+        ("own_rule", c.c_void_p),
+        ("frozen", c.c_void_p),
+        ("class_weights", c.c_void_p),
+        ("balanced", c.c_bool),
+        ("validation", c.c_void_p),
+        ("patience", c.c_size_t),
+        ("watch", c.c_bool),
     )
 
 

@@ -78,6 +78,26 @@ typedef enum { PLA_TASK_AUTO, PLA_TASK_CLASSES, PLA_TASK_REGRESSION } pla_task;
 PLA_API pla_status pla_data_from_arrays(const pla_array *inputs, const pla_array *targets,
                                         pla_data **data, pla_error *error);
 
+/* A column of a table: numbers, with NaN for a missing one; or, if `numbers` is NULL, text, as an
+ * index into `words` for each row, with a negative one for a missing cell. */
+typedef struct {
+    const char *name;
+    const double *numbers;
+    const int32_t *indices;
+    const char *const *words;
+    size_t word_count;
+} pla_table_column;
+
+/* Copies a table, which is then read as a file's would be. Its last `targets` columns, which may be
+ * none, are to be predicted. */
+PLA_API pla_status pla_data_from_table(const pla_table_column *columns, size_t count,
+                                       size_t targets, size_t rows, pla_data **data,
+                                       pla_error *error);
+
+/* Makes each row count `weights[row]` times in training; a row of weight 0 is left out. They are
+ * copied, and a later split keeps them. */
+PLA_API pla_status pla_data_set_weights(pla_data *data, const double *weights, pla_error *error);
+
 /* A built-in task: "and", "or", "nand", "xor" or "spirals". */
 PLA_API pla_status pla_data_from_task(const char *name, pla_data **data, pla_error *error);
 
@@ -97,13 +117,17 @@ typedef struct pla_model pla_model;
 typedef struct {
     /* The layers before the output layer, such as "dense 256, relu, dense 256, relu"; "" is a
      * single layer. The output layer is added, unless the text ends in `dense N` or places it with
-     * the word `output`. */
+     * the word `output`. `custom(VALUE; SLOPE)` is an activation given by two formulas of x (see
+     * pla_step_compute); SLOPE need not be the true derivative. */
     const char *net;
-    const char *loss; /* "squared", "cross-entropy" or "binary-cross-entropy" */
+    /* "squared", "cross-entropy", "binary-cross-entropy", or "custom(VALUE; SLOPE)": formulas of
+     * the prediction x and the target y. */
+    const char *loss;
     const char *init; /* "he", "glorot", "lecun", "zero", "uniform:LIMIT" or "normal:DEVIATION" */
     pla_task task;
     bool unscaled; /* take numeric inputs and targets as they are */
     uint64_t seed;
+    const char *const *classes; /* all the labels, if the data may lack some; NULL ends */
 } pla_model_options;
 
 /* Fits the transforms to `training`, sizes the network to it, and draws the first weights. */
@@ -158,6 +182,20 @@ PLA_API const pla_rule_info *pla_rule_at(size_t index);
 
 /* ---- Training ---- */
 
+/* What a data set held that the model had to work around. */
+typedef struct {
+    size_t unseen_categories;   /* cells with a category that training never saw */
+    size_t rows_without_target; /* left out of a score */
+} pla_remarks;
+
+typedef struct {
+    size_t rows;     /* those scored */
+    double loss;     /* the mean over rows, on scaled targets */
+    double accuracy; /* classes: from 0 to 1 */
+    double rmse, r2; /* regression, in the targets' units; r2 is NaN for a constant target */
+    pla_remarks remarks;
+} pla_score;
+
 typedef struct pla_trainer pla_trainer;
 
 typedef struct {
@@ -175,6 +213,14 @@ typedef struct {
     uint64_t seed;
     int threads;        /* the most to use; a small step uses one */
     const char *device; /* "cpu" (default) or "cuda" */
+
+    const void *own_rule;    /* in place of `rule`; its names must outlive the trainer */
+    const int *frozen;           /* layers whose weights stay as they are; 0 ends */
+    const double *class_weights; /* [pla_model_outputs]: how much each class's rows count */
+    bool balanced;               /* every class counts the same in all, however few its rows */
+    const pla_data *validation;  /* scored after each epoch; must outlive the trainer */
+    size_t patience; /* stop after so many epochs without a lower validation loss, at the best */
+    bool watch;      /* keep each step's activities, errors and changes for pla_trainer_tensor */
 } pla_train_options;
 
 /* Checks the names and ranges in `options`, so that a wrong call fails before data is read. */
@@ -185,6 +231,7 @@ typedef struct {
     size_t step, steps;   /* the steps done, and those of the whole run */
     double loss;          /* the mean over the rows of this epoch so far */
     bool epoch_ended;
+    const pla_score *validation; /* at the end of an epoch, if there is such data; else NULL */
 } pla_progress;
 
 /* Called after each epoch, and many times a second within a long one. Return false to stop. At the
@@ -192,7 +239,7 @@ typedef struct {
 typedef bool pla_progress_callback(const pla_progress *progress, void *context);
 
 /* Plans the training of `model` on `data`, which must both outlive the trainer. Refuses a rule that
- * cannot train this network. */
+ * cannot train this network. `data` is NULL for a trainer that is only fed. */
 PLA_API pla_status pla_trainer_create(pla_model *model, const pla_data *data,
                                       const pla_train_options *options, pla_trainer **trainer,
                                       pla_error *error);
@@ -203,31 +250,38 @@ PLA_API pla_status pla_trainer_create(pla_model *model, const pla_data *data,
 PLA_API pla_status pla_trainer_run(pla_trainer *trainer, pla_progress_callback *callback,
                                    void *context, pla_error *error);
 
+typedef enum {
+    PLA_FEED_EPOCH, /* one pass over the rows, in batches */
+    PLA_FEED_STEP,  /* one step on all of them */
+    PLA_FEED_TRIAL, /* the same, but all that the step changed is put back, save what is watched */
+} pla_feed_mode;
+
+/* Learns from more rows, at the constant `rate`, going on with the optimiser's and the rule's
+ * state. It is for a trainer created without data. After PLA_ERROR_DIVERGED all is as before the
+ * call. `loss`, the mean over the rows, and `callback` may be NULL. */
+PLA_API pla_status pla_trainer_feed(pla_trainer *trainer, const pla_data *data, pla_feed_mode mode,
+                                    pla_progress_callback *callback, void *context, double *loss,
+                                    pla_error *error);
+
+/* Changes the learning rate, from the next run or feed on. */
+PLA_API pla_status pla_trainer_set_rate(pla_trainer *trainer, double rate, pla_error *error);
+
 /* The options in force, with the defaults filled in and `threads` as used. */
 PLA_API const pla_train_options *pla_trainer_options(const pla_trainer *trainer);
 
-/* The tensors that the rule and the optimiser keep, such as "layer2.weight.feedback", shaped like
- * the transposed weight. False past the last. */
+/* The tensors that the trainer keeps; false past the last. What you write there between two calls
+ * takes effect.
+ * - The rule's: "layer2.weight.feedback", and those of pla_step_keep by their names.
+ * - The optimiser's: "layer1.weight.mean" and "layer1.weight.mean_square".
+ * - With `watch`, the last step's "layer1.activity" and "layer1.error" [rows, units], as the rule
+ *   accumulated them (a larger batch moves these), and "layer1.weight.change": the mean descent
+ *   direction that the rule handed to the optimiser. */
 PLA_API bool pla_trainer_tensor(pla_trainer *trainer, size_t index, pla_view *view);
 PLA_API void pla_trainer_free(pla_trainer *trainer);
 
 /* ---- Prediction ---- */
 
 typedef struct pla_predictor pla_predictor;
-
-/* What a data set held that the model had to work around. */
-typedef struct {
-    size_t unseen_categories;   /* cells with a category that training never saw */
-    size_t rows_without_target; /* left out of a score */
-} pla_remarks;
-
-typedef struct {
-    size_t rows;     /* those scored */
-    double loss;     /* the mean over rows, on scaled targets */
-    double accuracy; /* classes: from 0 to 1 */
-    double rmse, r2; /* regression, in the targets' units; r2 is NaN for a constant target */
-    pla_remarks remarks;
-} pla_score;
 
 typedef struct {
     int threads;
@@ -241,6 +295,10 @@ PLA_API pla_status pla_predictor_create(const pla_model *model, const pla_predic
 /* Fills `outputs` [pla_data_rows, pla_model_outputs]. `remarks` may be NULL. */
 PLA_API pla_status pla_predict(pla_predictor *predictor, const pla_data *data, double *outputs,
                                pla_remarks *remarks, pla_error *error);
+
+/* The same for an array, which saves making a data set of it. */
+PLA_API pla_status pla_predict_array(pla_predictor *predictor, const pla_array *inputs,
+                                     double *outputs, pla_error *error);
 PLA_API pla_status pla_evaluate(pla_predictor *predictor, const pla_data *data, pla_score *score,
                                 pla_error *error);
 PLA_API void pla_predictor_free(pla_predictor *predictor);
@@ -253,7 +311,8 @@ typedef struct {
     const char *target;
     /* Read the data as this model's training data was read. The target may then be absent. */
     const pla_model *model;
-    bool test_part; /* of an IDX folder: the test files instead of the training files */
+    const char *weight; /* a table's column of row weights, which is then not an input */
+    bool test_part;     /* of an IDX folder: the test files instead of the training files */
 } pla_read_options;
 
 /* Reads a table, a NumPy file, a folder of IDX files, or "task:NAME". */
