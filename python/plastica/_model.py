@@ -1,0 +1,124 @@
+"""A network with its weights and transforms."""
+
+import ctypes
+import json
+import os
+import tempfile
+import threading
+from collections import defaultdict
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+
+from plastica._data import TYPES, Data
+from plastica._library import Handle, ModelOptions, Task, call, decode, filled, lib, texts
+from plastica._predictor import Doubles, Predictor
+from plastica._views import Floats, tensors_of
+
+FilePath = str | os.PathLike[str]
+
+_free = ctypes.CFUNCTYPE(None, ctypes.c_void_p)(("free", ctypes.CDLL(None)))
+
+
+def net_text(hidden: Iterable[int], activation: str) -> str:
+    """(8, 4) and "relu" give "dense 8, relu, dense 4, relu"."""
+    return ", ".join(f"dense {units}, {activation}" for units in hidden)
+
+
+def _encoded_path(path: FilePath) -> bytes:
+    if b"\0" in (encoded := os.fsencode(path)):
+        raise ValueError(f"the path {path!r} has a NUL character")
+    return encoded
+
+
+class _ModelHandle(Handle):
+    """What predictors borrow. If they referred to the `Model` that holds them, none would go."""
+
+    def __init__(self, constructor: str, *arguments: object) -> None:
+        call(getattr(lib, constructor), *arguments, self._own(lib.model_free))
+
+
+class Model:
+    """`options` are the fields of `pla_model_options`. Any number of threads may predict at once."""
+
+    def __init__(
+        self, training: Data, *, classes: Iterable[str] | None = None, **options: object
+    ) -> None:
+        labels = None if classes is None else texts(classes)
+        struct = filled(ModelOptions, classes=labels, **options)
+        self._adopt(_ModelHandle("model_create", training, struct))
+
+    @classmethod
+    def load(cls, path: FilePath) -> Self:
+        model = cls.__new__(cls)
+        model._adopt(_ModelHandle("model_load", _encoded_path(path)))
+        return model
+
+    def _adopt(self, handle: Handle) -> None:
+        self._handle = handle
+        self._as_parameter_ = handle._as_parameter_
+        self._idle: dict[tuple[int | None, str | None], list[Predictor]] = defaultdict(list)
+        self.lock = threading.RLock()  # held by whoever trains it, or reads its record of training
+        self.task = Task(lib.model_task(self))
+        outputs = range(lib.model_outputs(self))
+        self.output_names = [decode(lib.model_output_name(self, i)) for i in outputs]
+
+    def save(self, path: FilePath) -> None:
+        with self.lock:
+            call(lib.model_save, self, _encoded_path(path))
+
+    def describe(self) -> dict[str, Any]:
+        with self.lock:
+            text = lib.model_describe(self)
+        if not text:
+            raise MemoryError("out of memory")
+        try:
+            return dict(json.loads(ctypes.string_at(text)))
+        finally:
+            _free(text)
+
+    def tensors(self) -> dict[str, Floats]:
+        """Writable views of the weights, by name."""
+        return tensors_of(self._handle, lib.model_tensor)
+
+    def predict(
+        self, inputs: Any, threads: int | None = None, device: str | None = None
+    ) -> Doubles:
+        """The outputs [rows, outputs] for a `Data`, or for what one can be made of."""
+        idle = self._idle[threads, device]
+        predictor = self._take(idle, threads, device)
+        try:
+            if type(inputs) is np.ndarray and inputs.shape[:-1] == (1,) and inputs.dtype in TYPES:
+                return predictor.predict_row(inputs)
+            return predictor.predict(inputs if isinstance(inputs, Data) else Data(inputs))
+        finally:
+            idle.append(predictor)
+
+    def evaluate(
+        self, data: Data, threads: int | None = None, device: str | None = None
+    ) -> dict[str, float]:
+        """The loss, with the accuracy or with `rmse` and `r2`."""
+        return self.figures(Predictor(self._handle, threads, device).evaluate(data))
+
+    def figures(self, score: object) -> dict[str, float]:
+        """Those fields of a `pla_score` that have a meaning for this model."""
+        names = ("accuracy",) if self.task == Task.CLASSES else ("rmse", "r2")
+        return {name: getattr(score, name) for name in ("loss", *names)}
+
+    def _take(self, idle: list[Predictor], threads: int | None, device: str | None) -> Predictor:
+        try:
+            return idle.pop()  # atomic, so no two callers get the same
+        except IndexError:
+            return Predictor(self._handle, threads, device)
+
+    def __getstate__(self) -> bytes:
+        with tempfile.TemporaryDirectory() as folder:
+            self.save(path := Path(folder, "model"))
+            return path.read_bytes()
+
+    def __setstate__(self, content: bytes) -> None:
+        with tempfile.NamedTemporaryFile() as file:
+            Path(file.name).write_bytes(content)
+            self._adopt(_ModelHandle("model_load", _encoded_path(file.name)))

@@ -1,0 +1,42 @@
+"""An exception cannot pass through C, so one that arises in a callback waits for the call's end."""
+
+import signal
+import threading
+from collections.abc import Callable
+from functools import partial
+from typing import Any, Self
+
+# Python runs a signal's handler as a callback starts, before any `try` of the callback could catch
+# what it raises. These are the signals whose handlers commonly raise.
+_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGALRM)
+
+
+class Pending:
+    """Keeps the first exception of `attempt` or of a signal, and raises it as the `with` ends."""
+
+    def __init__(self) -> None:
+        self.exception: BaseException | None = None
+        self._handlers: dict[int, Callable[..., Any]] = {}
+
+    def attempt(self, function: Callable[..., object], *arguments: object) -> object:
+        try:
+            return function(*arguments)
+        except BaseException as exception:
+            if self.exception is None:
+                self.exception = exception
+            return None
+
+    def __enter__(self) -> Self:
+        if threading.current_thread() is threading.main_thread():
+            for number in _SIGNALS:
+                if callable(handler := signal.getsignal(number)):
+                    self._handlers[number] = handler
+                    signal.signal(number, partial(self.attempt, handler))
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        for number, handler in self._handlers.items():
+            signal.signal(number, handler)
+        exception, self.exception = self.exception, None
+        if exception is not None:
+            raise exception from exception.__cause__

@@ -1,0 +1,65 @@
+"""A workspace that runs a model, for one caller at a time."""
+
+import ctypes
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from plastica._data import Data, array_struct, pointer_to
+from plastica._library import (
+    Error,
+    Handle,
+    PredictOptions,
+    Score,
+    call,
+    exception,
+    filled,
+    lib,
+    shared_library,
+)
+
+Doubles = NDArray[np.float64]
+
+
+class Predictor(Handle):
+    def __init__(self, model: Handle, threads: int | None, device: str | None) -> None:
+        options = filled(PredictOptions, threads=threads, device=device)
+        call(lib.predictor_create, model, options, self._own(lib.predictor_free, borrowed=model))
+        self._outputs = int(lib.model_outputs(model))
+        self._row: NDArray[Any] = np.empty(0)
+
+    def predict(self, data: Data) -> Doubles:
+        outputs = np.empty((len(data), self._outputs))
+        call(lib.predict, self, data, pointer_to(outputs), None)
+        return outputs
+
+    def evaluate(self, data: Data) -> Score:
+        score = Score()
+        call(lib.evaluate, self, data, score)
+        return score
+
+    def predict_row(self, row: NDArray[Any]) -> Doubles:
+        """The outputs [1, outputs] of a row [1, inputs] that has one of the library's types.
+
+        Converting arguments would take longer than a small net does, so the row is copied to where
+        the arguments of the last call point.
+        """
+        if row.shape != self._row.shape or row.dtype is not self._row.dtype:
+            self._prepare_for(row)
+        self._row[...] = row
+        if status := self._predict_array(*self._arguments):
+            raise exception(status, self._error)
+        return self._answer.copy()
+
+    def _prepare_for(self, row: NDArray[Any]) -> None:
+        inputs = np.empty(row.shape, row.dtype)
+        self._answer, self._error = np.empty((1, self._outputs)), Error()
+        self._predict_array = shared_library()["pla_predict_array"]  # checks no types
+        self._arguments = (
+            self._as_parameter_,
+            ctypes.byref(array_struct(inputs)),
+            pointer_to(self._answer),
+            ctypes.byref(self._error),
+        )
+        self._row = inputs

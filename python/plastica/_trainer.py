@@ -1,0 +1,176 @@
+"""Training a model by a rule."""
+
+import contextlib
+import ctypes
+import numbers
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from typing import Any, NamedTuple, Protocol
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from plastica import _library
+from plastica._data import Data, pointer_to
+from plastica._library import Feed, Handle, ProgressCallback, TrainOptions, call, filled, lib
+from plastica._model import Model
+from plastica._pending import Pending
+from plastica._views import Floats, tensors_of
+
+
+class Progress(NamedTuple):
+    """Where training stands."""
+
+    epoch: int  # the running one, from 1
+    epochs: int
+    step: int  # those done
+    steps: int
+    loss: float  # the mean over the rows of this epoch so far
+    epoch_ended: bool
+    validation: dict[str, float] | None  # at the end of an epoch, if there is such data
+
+
+Callback = Callable[[Progress], object]  # returns False to stop
+
+
+class Descriptor(Protocol):
+    @property
+    def struct(self) -> _library.Rule: ...
+
+    def raise_pending(self) -> None: ...
+
+
+class OwnRule(Protocol):
+    def _descriptor(self) -> Descriptor: ...
+
+
+def _settings(rule_options: Mapping[str, float]) -> Iterator[str]:
+    """{"state_rate": 0.1} gives "state-rate=0.1"."""
+    if not isinstance(rule_options, Mapping):
+        raise ValueError(f"rule_options must be a dict, not {rule_options!r}")
+    for name, value in rule_options.items():
+        number = int(value) if isinstance(value, numbers.Integral) else value
+        yield f"{str(name).replace('_', '-')}={number}"
+
+
+def _frozen_layers(frozen: Iterable[int]) -> ctypes.Array[ctypes.c_int]:
+    if not isinstance(frozen, Iterable):
+        raise ValueError(f"frozen must be a list of layers, not {frozen!r}")
+    layers = [_library.whole("a frozen layer", layer) for layer in frozen]
+    if min(layers, default=1) < 1:
+        raise ValueError(f"frozen layers are numbered from 1, not {min(layers)}")
+    return (ctypes.c_int * (len(layers) + 1))(*layers)
+
+
+def _class_weights(weights: ArrayLike, model: Model) -> Any:
+    values = np.array(weights, np.float64)
+    if values.shape != (len(model.output_names),):
+        raise ValueError(f"there are {len(model.output_names)} classes, but {values.size} weights")
+    return pointer_to(values)
+
+
+class Trainer(Handle):
+    """`options` are the fields of `pla_train_options`. Without `data` it can only be fed.
+
+    A callback stops training by returning False. Threads take turns.
+    """
+
+    def __init__(
+        self,
+        model: Model,
+        data: Data | None = None,
+        *,
+        rule: str | OwnRule | None = None,
+        rule_options: Mapping[str, float] | None = None,
+        frozen: Iterable[int] | None = None,
+        class_weights: ArrayLike | None = None,
+        validation: Data | None = None,
+        **options: object,
+    ) -> None:
+        self.model = model
+        self._busy = False
+        self._rule: Descriptor | None = None
+        if hasattr(rule, "_descriptor") and not isinstance(rule, type):
+            self._rule = rule._descriptor()  # type: ignore[union-attr]
+        struct = filled(
+            TrainOptions,
+            rule=None if self._rule else rule,
+            own_rule=ctypes.pointer(self._rule.struct) if self._rule else None,
+            settings=None if rule_options is None else _library.texts(_settings(rule_options)),
+            frozen=None if frozen is None else _frozen_layers(frozen),
+            class_weights=None if class_weights is None else _class_weights(class_weights, model),
+            validation=None if validation is None else validation._as_parameter_,
+            **options,
+        )
+        pointer = self._own(lib.trainer_free, borrowed=(model, data, validation, struct))
+        with self._turn(), Pending():
+            self._call(lib.trainer_create, model, data, struct, pointer)
+
+    def run(self, callback: Callback | None = None) -> bool:
+        """Runs the epochs that are left. False if the callback stopped it."""
+        with self._turn(), Pending() as pending:
+            return self._call(lib.trainer_run, self, self._reporter(callback, pending), None)
+
+    def feed(self, data: Data, mode: Feed = Feed.EPOCH, callback: Callback | None = None) -> float:
+        """Learns from more rows, and returns their mean loss."""
+        loss = ctypes.c_double()
+        with self._turn(), Pending() as pending:
+            reporter = self._reporter(callback, pending)
+            self._call(lib.trainer_feed, self, data, mode, reporter, None, loss)
+        return loss.value
+
+    def set_rate(self, rate: float) -> None:
+        with self._turn():
+            call(lib.trainer_set_rate, self, filled(TrainOptions, rate=rate).rate)
+
+    def options(self) -> dict[str, Any]:
+        """The names and numbers in force, with the defaults filled in and `threads` as used."""
+        with self.model.lock:
+            struct = lib.trainer_options(self).contents
+            values = {field[0]: getattr(struct, field[0]) for field in TrainOptions._fields_}
+        del values["validation"]
+        return {
+            name: _library.decode(value) if isinstance(value, bytes) else value
+            for name, value in values.items()
+            if isinstance(value, bytes | int | float)
+        }
+
+    def tensors(self) -> dict[str, Floats]:
+        """Writable views of what the trainer keeps, by name."""
+        with self.model.lock:
+            return tensors_of(self, lib.trainer_tensor)
+
+    @contextlib.contextmanager
+    def _turn(self) -> Iterator[None]:
+        with self.model.lock:
+            if self._busy:
+                raise RuntimeError("a trainer cannot be used from inside its own callback")
+            try:
+                self._busy = True
+                yield
+            finally:
+                self._busy = False
+
+    def _call(self, function: Callable[..., int], *arguments: object) -> bool:
+        """An exception in the rule's own code says more than the failure that it caused."""
+        try:
+            return call(function, *arguments)
+        finally:
+            if self._rule:
+                self._rule.raise_pending()
+
+    def _reporter(self, callback: Callback | None, pending: Pending) -> object:
+        """There is one even without a callback, for Ctrl-C to stop."""
+
+        def wanted(pointer: Any) -> bool:
+            verdict = callback(self._progress(pointer.contents)) if callback else None
+            return verdict is None or bool(verdict)
+
+        def report(pointer: Any, _context: object) -> bool:
+            return bool(pending.attempt(wanted, pointer)) and pending.exception is None
+
+        return ProgressCallback(report)
+
+    def _progress(self, struct: _library.Progress) -> Progress:
+        figures = self.model.figures(struct.validation.contents) if struct.validation else None
+        plain = {name: getattr(struct, name) for name in Progress._fields if name != "validation"}
+        return Progress(**plain, validation=figures)
