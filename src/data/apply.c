@@ -3,11 +3,10 @@
 #include <float.h>
 #include <math.h>
 
-#include "base/spelling.h"
 #include "base/status.h"
 #include "data/feature.h"
 
-enum { DENSITY_ROWS = 64 };
+enum { DENSITY_ROWS = 64, RECENT_LABEL_BITS = 8, NO_LABEL = -2 };
 
 /* The inputs or the targets, on their way from the data set to a source. */
 typedef struct {
@@ -20,8 +19,9 @@ typedef struct {
 typedef struct {
     const pla_data *data;
     pla_examples *examples;
-    uint32_t *rows; /* [examples->count] */
-    bool packed;    /* example i lies in row i of the sources, not in its row of the data set */
+    uint32_t *rows;  /* [examples->count] */
+    int32_t *labels; /* [the arrays' rows], if classes are wanted */
+    bool packed;     /* example i lies in row i of the sources, not in its row of the data set */
     pla_error *error;
 } encoding;
 
@@ -36,28 +36,44 @@ static pla_status allocate(encoding *job, size_t count, size_t size, void **item
 
 /* ---- Choosing rows ---- */
 
-/* The cell's level: -1 for one that training never saw. False if the cell is missing. */
-static bool find_level(const pla_feature *feature, pla_column column, size_t row, int32_t *index) {
-    pla_level level;
-    *index = -1;
-    if (!pla_cell_level(column, row, &level))
-        return false;
-    *index = pla_levels_find(&feature->levels, level);
-    return *index >= 0 || !level.text || !pla_is_placeholder(level.text);
+/* The inverted bits of a stored cell, and its label. A key of 0 is an empty place. */
+typedef struct {
+    uint64_t key;
+    int32_t label;
+} recent_label;
+
+/* Gives each row its class, or NO_LABEL. Equal cells are looked up only once. */
+static pla_status find_labels(encoding *job, const side *targets) {
+    void *memory;
+    PLA_TRY(allocate(job, targets->array->rows, sizeof *job->labels, &memory));
+    int32_t *labels = job->labels = memory;
+    recent_label recent[1 << RECENT_LABEL_BITS] = {{0}};
+    pla_column column = column_of(job, targets, 0);
+    for (size_t i = 0; i < job->data->count; i++) {
+        size_t row = job->data->rows[i];
+        double cell = pla_stored_cell(column, row);
+        uint64_t key;
+        memcpy(&key, &cell, sizeof key);
+        key = ~key;
+        recent_label *seen =
+            &recent[key * UINT64_C(0x9e3779b97f4a7c15) >> (64 - RECENT_LABEL_BITS)];
+        bool rounded = fabs(cell) >= 0x1p53; /* and so it may stand for several integers */
+        if (seen->key != key || !key || rounded) {
+            seen->key = key;
+            if (!pla_find_cell_level(&targets->features.items->levels, column, row, &seen->label))
+                seen->label = NO_LABEL;
+        }
+        labels[row] = seen->label;
+    }
+    return PLA_OK;
 }
 
 static pla_status has_target(const encoding *job, const side *targets, size_t row, bool *present) {
-    *present = true;
-    for (size_t t = 0; t < targets->features.count && *present; t++) {
-        const pla_feature *feature = &targets->features.items[t];
-        pla_column column = column_of(job, targets, t);
+    *present = !job->labels || job->labels[row] != NO_LABEL;
+    for (size_t t = 0; !job->labels && t < targets->features.count && *present; t++) {
         double number;
-        if (feature->kind == PLA_FEATURE_CATEGORY) {
-            *present = find_level(feature, column, row, &(int32_t){0});
-        } else {
-            PLA_TRY(pla_cell_number(column, row, &number, job->error));
-            *present = !isnan(number);
-        }
+        PLA_TRY(pla_cell_number(column_of(job, targets, t), row, &number, job->error));
+        *present = !isnan(number);
     }
     return PLA_OK;
 }
@@ -70,14 +86,27 @@ static pla_status choose_rows(encoding *job, const side *targets) {
     examples->rows = job->rows = rows;
     for (size_t i = 0; i < data->count; i++) {
         bool present;
+        if (targets->array && pla_row_weight(data, data->rows[i]) == 0)
+            continue;
         PLA_TRY(has_target(job, targets, data->rows[i], &present));
         if (present)
             job->rows[examples->count++] = data->rows[i];
+        else
+            examples->remarks.rows_without_target++;
     }
-    examples->remarks.rows_without_target = data->count - examples->count;
-    if (targets->features.items && examples->count == 0)
+    if (targets->array && examples->count == 0)
         return PLA_FAIL(job->error, PLA_ERROR_DATA, "%s: no row has a value for the target \"%s\"",
                         data->origin, targets->features.items->name);
+    return PLA_OK;
+}
+
+static pla_status gather_weights(encoding *job) {
+    void *memory;
+    PLA_TRY(allocate(job, job->examples->count, sizeof(double), &memory));
+    double *weights = memory;
+    for (size_t i = 0; i < job->examples->count; i++)
+        weights[i] = job->data->weights[job->rows[i]];
+    job->examples->weights = weights;
     return PLA_OK;
 }
 
@@ -166,7 +195,7 @@ static pla_status encode_row(encoding *job, const side *part, size_t row, float 
         if (feature->kind == PLA_FEATURE_NUMBER) {
             PLA_TRY(encode_number(feature, column, row, out, job->error));
         } else if (feature->kind == PLA_FEATURE_CATEGORY &&
-                   find_level(feature, column, row, &level)) {
+                   pla_find_cell_level(&feature->levels, column, row, &level)) {
             if (level >= 0)
                 out[level] = 1;
             else
@@ -178,24 +207,29 @@ static pla_status encode_row(encoding *job, const side *part, size_t row, float 
 }
 
 /* Fills the source, unless it was borrowed. */
-static pla_status encode(encoding *job, const side *part, pla_source_type type) {
+static pla_status encode(encoding *job, const side *part) {
     if (!part->array || part->source->values)
         return PLA_OK;
     size_t count = job->examples->count, rows = job->packed ? count : part->array->rows;
     size_t columns = pla_features_width(part->features);
-    bool labels = type == PLA_SOURCE_LABELS;
     void *values;
-    PLA_TRY(allocate(job, rows, labels ? sizeof(int32_t) : columns * sizeof(float), &values));
-    *part->source = (pla_source){type, values, rows, columns, NULL, NULL};
+    PLA_TRY(allocate(job, rows, columns * sizeof(float), &values));
+    *part->source = (pla_source){PLA_SOURCE_FLOATS, values, rows, columns, NULL, NULL};
     for (size_t i = 0; i < count; i++) {
         size_t row = job->rows[i], slot = job->packed ? i : row;
-        if (labels)
-            (void)find_level(part->features.items, column_of(job, part, 0), row,
-                             (int32_t *)values + slot);
-        else
-            PLA_TRY(encode_row(job, part, row, (float *)values + slot * columns));
+        PLA_TRY(encode_row(job, part, row, (float *)values + slot * columns));
     }
     return PLA_OK;
+}
+
+static void place_labels(encoding *job, const side *targets) {
+    size_t count = job->examples->count;
+    for (size_t i = 0; job->packed && i < count; i++)
+        job->labels[i] = job->labels[job->rows[i]];
+    *targets->source = (pla_source){.type = PLA_SOURCE_LABELS,
+                                    .values = job->labels,
+                                    .rows = job->packed ? count : targets->array->rows,
+                                    .columns = pla_features_width(targets->features)};
 }
 
 static double sample_density(const pla_examples *examples) {
@@ -216,20 +250,10 @@ static double sample_density(const pla_examples *examples) {
 
 /* ---- The whole ---- */
 
-static pla_status place_targets(encoding *job, pla_column first, side *targets) {
-    const pla_data *data = job->data;
-    size_t count = targets->features.count;
-    if (!first.array)
-        return PLA_FAIL(job->error, PLA_ERROR_DATA, "%s lacks the target \"%s\"", data->origin,
-                        targets->features.items->name);
-    if (first.array == &data->targets && first.array->columns != count)
-        return PLA_FAIL(job->error, PLA_ERROR_DATA,
-                        "%s has %zu columns of targets, but the model has %zu", data->origin,
-                        first.array->columns, count);
-    targets->array = first.array;
-    for (size_t t = 0; t < count; t++)
-        targets->places[t] = first.index + t;
-    return PLA_OK;
+static pla_status find_targets(encoding *job, const pla_transform *transform, side *targets) {
+    targets->features = transform->targets;
+    PLA_TRY(pla_match_targets(transform, job->data, &targets->array, targets->places, job->error));
+    return pla_transform_task(transform) == PLA_TASK_CLASSES ? find_labels(job, targets) : PLA_OK;
 }
 
 static pla_status apply(encoding *job, const pla_transform *transform, bool with_targets) {
@@ -239,18 +263,18 @@ static pla_status apply(encoding *job, const pla_transform *transform, bool with
         allocate(job, transform->inputs.count + transform->targets.count, sizeof(size_t), &places));
     side inputs = {transform->inputs, &job->data->inputs, places, &examples->inputs};
     side targets = {.places = inputs.places + inputs.features.count, .source = &examples->targets};
-    pla_column first_target;
-    PLA_TRY(pla_match_columns(transform, job->data, inputs.places, &first_target, job->error));
-    if (with_targets) {
-        targets.features = transform->targets;
-        PLA_TRY(place_targets(job, first_target, &targets));
-    }
-    bool classes = pla_transform_task(transform) == PLA_TASK_CLASSES;
+    PLA_TRY(pla_match_inputs(transform, job->data, inputs.places, job->error));
+    if (with_targets)
+        PLA_TRY(find_targets(job, transform, &targets));
     PLA_TRY(choose_rows(job, &targets));
+    if (with_targets && job->data->weights)
+        PLA_TRY(gather_weights(job));
     PLA_TRY(try_to_borrow(job, &inputs));
     PLA_TRY(try_to_borrow(job, &targets));
-    PLA_TRY(encode(job, &inputs, PLA_SOURCE_FLOATS));
-    PLA_TRY(encode(job, &targets, classes ? PLA_SOURCE_LABELS : PLA_SOURCE_FLOATS));
+    if (job->labels)
+        place_labels(job, &targets);
+    PLA_TRY(encode(job, &inputs));
+    PLA_TRY(encode(job, &targets));
     for (size_t i = 0; job->packed && i < examples->count; i++)
         job->rows[i] = (uint32_t)i;
     examples->density = sample_density(examples);

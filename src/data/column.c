@@ -16,11 +16,12 @@ pla_status pla_cell_error(pla_column column, size_t row, const char *problem, pl
     const char *value = pla_table_word(&data->table, pla_cell(column, row));
     if (!value) {
         pla_format_number(pla_cell(column, row), number);
-        value = number;
+        value = pla_is_table(data) && isnan(pla_cell(column, row)) ? "" : number;
     }
     if (pla_is_table(data))
-        return PLA_FAIL(error, PLA_ERROR_DATA, "%s, line %u, column \"%.80s\": \"%.80s\" %s",
-                        data->origin, data->table.lines[row],
+        return PLA_FAIL(error, PLA_ERROR_DATA, "%s, %s %zu, column \"%.80s\": \"%.80s\" %s",
+                        data->origin, data->table.lines ? "line" : "row",
+                        data->table.lines ? data->table.lines[row] : row + 1,
                         pla_table_name(&data->table, column.index), value, problem);
     return PLA_FAIL(error, PLA_ERROR_DATA, "%s, row %zu, column %zu of the %s: %s %s", data->origin,
                     row + 1, column.index + 1, column.array == &data->inputs ? "inputs" : "targets",
@@ -50,6 +51,8 @@ typedef struct {
 static census take_census(pla_column column) {
     census found = {0};
     for (size_t row = 0; row < column.array->rows; row++) {
+        if (pla_row_weight(column.data, row) == 0)
+            continue;
         double cell = pla_cell(column, row);
         const char *word = pla_table_word(&column.data->table, cell);
         if (!isnan(cell)) {
@@ -70,7 +73,7 @@ static bool has_few_words_and_many_numbers(pla_column column) {
     pla_levels words = {word_items, 0}, numbers = {number_items, 0};
     for (size_t row = 0; row < column.array->rows; row++) {
         pla_level level;
-        if (pla_cell_level(column, row, &level)) {
+        if (pla_row_weight(column.data, row) > 0 && pla_cell_level(column, row, &level)) {
             bool word = isnan(level.number);
             pla_levels_add(word ? &words : &numbers, level, word ? FEW_WORDS : MANY_NUMBERS);
         }
@@ -98,41 +101,58 @@ pla_status pla_column_is_numeric(pla_column column, bool *numeric, pla_error *er
                            &(double){0}, error);
 }
 
-pla_column pla_target_column(const pla_data *data) {
-    if (pla_is_table(data))
-        return (pla_column){data, &data->inputs, data->table.target};
-    return (pla_column){data, data->targets.values ? &data->targets : NULL, 0};
+size_t pla_target_count(const pla_data *data) {
+    return pla_is_table(data) ? data->table.target_count : data->targets.columns;
 }
 
-static bool has_two_values(pla_column column) {
+pla_column pla_target_column(const pla_data *data, size_t target) {
+    if (target >= pla_target_count(data))
+        return (pla_column){data, NULL, 0};
+    if (pla_is_table(data))
+        return (pla_column){data, &data->inputs, data->table.targets[target]};
+    return (pla_column){data, &data->targets, target};
+}
+
+/* Numbers are labels if there are just two, or if they are whole and some are codes like 007. */
+static bool numbers_are_labels(pla_column column) {
     pla_level items[3];
     pla_levels values = {items, 0};
-    for (size_t row = 0; row < column.array->rows && values.count <= 2; row++)
-        if (!isnan(pla_cell(column, row)))
-            pla_levels_add(&values, (pla_level){.number = pla_cell(column, row)}, 2);
-    return values.count == 2;
+    bool verbatim = false, whole = true;
+    for (size_t row = 0; row < column.array->rows; row++) {
+        pla_level level;
+        if (pla_row_weight(column.data, row) > 0 && !isnan(pla_cell(column, row)) &&
+            pla_cell_level(column, row, &level)) {
+            pla_levels_add(&values, level, 2);
+            verbatim |= level.verbatim;
+            whole &= level.number == floor(level.number);
+        }
+    }
+    return values.count == 2 || (verbatim && whole);
 }
 
 static pla_status guess_task(pla_column target, pla_task *task, pla_error *error) {
     const pla_array *array = target.array;
-    bool classes = array->columns == 1 && array->type != PLA_FLOAT32 && array->type != PLA_FLOAT64;
+    bool classes = array->type != PLA_FLOAT32 && array->type != PLA_FLOAT64;
     if (pla_is_table(target.data)) {
         bool numeric;
         PLA_TRY(pla_column_is_numeric(target, &numeric, error));
-        classes = !numeric || has_two_values(target);
+        classes = !numeric || numbers_are_labels(target);
     }
     *task = classes ? PLA_TASK_CLASSES : PLA_TASK_REGRESSION;
     return PLA_OK;
 }
 
 pla_status pla_resolve_task(const pla_data *data, pla_task *task, pla_error *error) {
-    pla_column target = pla_target_column(data);
+    pla_column target = pla_target_column(data, 0);
+    size_t targets = pla_target_count(data);
     if ((unsigned)*task > PLA_TASK_REGRESSION)
         return PLA_FAIL(error, PLA_ERROR_OPTION, "there is no task number %d", (int)*task);
     if (!target.array)
         return PLA_FAIL(error, PLA_ERROR_DATA, "%s has no targets to learn from", data->origin);
-    if (*task == PLA_TASK_CLASSES && data->targets.columns > 1)
+    if (*task == PLA_TASK_CLASSES && targets > 1)
         return PLA_FAIL(error, PLA_ERROR_DATA, "%s: classes need one column of targets, not %zu",
-                        data->origin, data->targets.columns);
+                        data->origin, targets);
+    if (targets > 1)
+        *task = PLA_TASK_REGRESSION;
     return *task == PLA_TASK_AUTO ? guess_task(target, task, error) : PLA_OK;
 }

@@ -10,7 +10,8 @@ typedef struct {
     size_t index;
 } pla_column;
 
-static inline double pla_cell(pla_column column, size_t row) {
+/* The cell as it is stored: in a table, text is a NaN even if it spells a number. */
+static inline double pla_stored_cell(pla_column column, size_t row) {
     const void *values = column.array->values;
     size_t at = row * column.array->columns + column.index;
     switch (column.array->type) {
@@ -27,18 +28,25 @@ static inline double pla_cell(pla_column column, size_t row) {
     }
 }
 
+static inline double pla_cell(pla_column column, size_t row) {
+    return pla_table_value(&column.data->table, pla_stored_cell(column, row));
+}
+
 /* Reports `"VALUE" problem` with the file, line and column, and returns PLA_ERROR_DATA. */
 pla_status pla_cell_error(pla_column column, size_t row, const char *problem, pla_error *error);
 
 /* The cell's number, or NaN if it is missing. Any other word is an error. */
 pla_status pla_cell_number(pla_column column, size_t row, double *number, pla_error *error);
 
-/* Whether the column holds numbers rather than categories. It is judged on the whole file, so
- * that a split cannot change it. Numbers with a stray word among them are an error. */
+/* Whether the column holds numbers rather than categories. It is judged on all the rows of the
+ * file that have weight, so that a split cannot change it. Numbers with a stray word among them are
+ * an error. */
 pla_status pla_column_is_numeric(pla_column column, bool *numeric, pla_error *error);
 
-/* The first target column; its `array` is NULL if the data set has no targets. */
-pla_column pla_target_column(const pla_data *data);
+size_t pla_target_count(const pla_data *data);
+
+/* Its `array` is NULL past the last target. */
+pla_column pla_target_column(const pla_data *data, size_t target);
 
 /* Turns PLA_TASK_AUTO into a task, by the whole file, and refuses a task that cannot be done. */
 pla_status pla_resolve_task(const pla_data *data, pla_task *task, pla_error *error);

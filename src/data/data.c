@@ -13,17 +13,24 @@ void pla_data_free_parts(const pla_data *parts) {
     free(parts->table.words);
     free(parts->table.names);
     free(parts->table.lines);
+    free(parts->table.targets);
+}
+
+pla_status pla_check_size(size_t rows, size_t columns, const char *origin, const char *role,
+                          pla_error *error) {
+    if (rows == 0 || columns == 0)
+        return PLA_FAIL(error, PLA_ERROR_DATA, "%s: the %s are empty (%zu rows, %zu columns)",
+                        origin, role, rows, columns);
+    if (rows > PLA_MOST_ROWS || columns > PLA_MOST_COLUMNS)
+        return PLA_FAIL(error, PLA_ERROR_DATA,
+                        "%s: the %s have %zu rows and %zu columns; the limits are %zu and %zu",
+                        origin, role, rows, columns, PLA_MOST_ROWS, PLA_MOST_COLUMNS);
+    return PLA_OK;
 }
 
 static pla_status check_array(const pla_array *array, const char *origin, const char *role,
                               pla_error *error) {
-    if (array->rows == 0 || array->columns == 0)
-        return PLA_FAIL(error, PLA_ERROR_DATA, "%s: the %s are empty (%zu rows, %zu columns)",
-                        origin, role, array->rows, array->columns);
-    if (array->rows > PLA_MOST_ROWS || array->columns > PLA_MOST_COLUMNS)
-        return PLA_FAIL(error, PLA_ERROR_DATA,
-                        "%s: the %s have %zu rows and %zu columns; the limits are %zu and %zu",
-                        origin, role, array->rows, array->columns, PLA_MOST_ROWS, PLA_MOST_COLUMNS);
+    PLA_TRY(pla_check_size(array->rows, array->columns, origin, role, error));
     if (!array->values || (unsigned)array->type > PLA_FLOAT64)
         return PLA_FAIL(error, PLA_ERROR_OPTION, "%s: the %s lack values or a known type", origin,
                         role);
@@ -47,9 +54,15 @@ static pla_status check_parts(const pla_data *parts, pla_error *error) {
 pla_data *pla_data_view(const pla_data *whole, size_t count, uint32_t **rows) {
     size_t origin_bytes = strlen(whole->origin) + 1;
     pla_data *view = malloc(sizeof *view + count * sizeof **rows + origin_bytes);
-    if (!view)
+    size_t weight_bytes = whole->inputs.rows * sizeof *whole->weights;
+    double *weights = whole->weights ? malloc(weight_bytes) : NULL;
+    if (!view || (whole->weights && !weights)) {
+        free(view);
+        free(weights);
         return NULL;
+    }
     *view = *whole;
+    view->weights = weights ? memcpy(weights, whole->weights, weight_bytes) : NULL;
     view->owner = false;
     view->rows = *rows = (uint32_t *)(view + 1);
     view->count = count;
@@ -86,13 +99,15 @@ size_t pla_data_rows(const pla_data *data) {
 }
 
 void pla_data_free(pla_data *data) {
-    if (data)
-        pla_data_free_parts(data);
+    if (!data)
+        return;
+    pla_data_free_parts(data);
+    free(data->weights);
     free(data);
 }
 
 size_t pla_table_find(const pla_table *table, size_t columns, const char *name, size_t likely) {
-    size_t similar = SIZE_MAX;
+    size_t similar = PLA_NO_COLUMN;
     for (size_t tried = 0; tried < columns; tried++) {
         size_t column = (likely + tried) % columns;
         if (strcmp(pla_table_name(table, column), name) == 0)

@@ -8,16 +8,19 @@
 
 #define PLA_MOST_ROWS ((size_t)UINT32_MAX)
 #define PLA_MOST_COLUMNS ((size_t)1 << 20)
+#define PLA_NO_COLUMN SIZE_MAX
 
-/* A table is an array of doubles, the target among them, in which a cell holds a number, nothing
- * (NaN) or a word: a NaN whose spare bits are an offset into `words`. What a column means is thus
- * left to the transform, and never depends on the other rows of the file that is being predicted.
- */
+/* A table is an array of doubles, the targets among them, in which a cell holds a number, nothing
+ * (NaN) or text: a NaN whose spare bits are an offset into `words`. The text is a word, or the
+ * spelling of a number, such as 007, which then follows the number's bytes. What a column means is
+ * thus left to the transform, and never depends on the other rows of the file being predicted. */
 typedef struct {
     char *words;     /* strings end to end; NULL if the data set is not a table */
     size_t *names;   /* [columns]: offsets into `words` */
-    uint32_t *lines; /* [rows]: where each row starts in its file */
-    size_t target;
+    uint32_t *lines; /* [rows]: where each row starts in its file; NULL if there is no file */
+    size_t *targets; /* [target_count]: their columns */
+    size_t target_count;
+    size_t weight;      /* the column of row weights, or PLA_NO_COLUMN */
     bool target_chosen; /* by the user, and not by being the last column */
     bool header;
 } pla_table;
@@ -31,7 +34,12 @@ struct pla_data {
     bool owner;           /* frees the arrays and the table */
     const uint32_t *rows; /* [count], ascending */
     size_t count;
+    double *weights; /* [inputs.rows], or NULL; each view owns a copy */
 };
+
+/* Refuses an empty size, and one beyond the limits. `role` is "inputs" or "targets". */
+pla_status pla_check_size(size_t rows, size_t columns, const char *origin, const char *role,
+                          pla_error *error);
 
 /* A data set of all the rows in `parts`, whose `rows` and `count` are not read. If `parts->owner`,
  * it takes the arrays and the table, even when it fails. */
@@ -47,30 +55,60 @@ static inline bool pla_is_table(const pla_data *data) {
     return data->table.words != NULL;
 }
 
-#define PLA_WORD_TAG UINT64_C(0x7ffd000000000000)
-#define PLA_WORD_OFFSET UINT64_C(0x0000ffffffffffff)
+static inline double pla_row_weight(const pla_data *data, size_t row) {
+    return data->weights ? data->weights[row] : 1;
+}
 
-static inline double pla_word_cell(size_t offset) {
-    uint64_t bits = PLA_WORD_TAG | offset;
+/* Takes the weights from the column `table.weight`. */
+PLA_API pla_status pla_data_weigh_by_column(pla_data *table, pla_error *error);
+
+/* A view without the rows of weight 0. */
+pla_status pla_data_weighty_rows(const pla_data *data, pla_data **view, pla_error *error);
+
+#define PLA_WORD_TAG UINT64_C(0x7ffd000000000000)
+#define PLA_SPELLING_TAG UINT64_C(0x7ffe000000000000)
+#define PLA_TEXT_OFFSET UINT64_C(0x0000ffffffffffff)
+
+static inline double pla_text_cell(uint64_t tag, size_t offset) {
+    uint64_t bits = tag | offset;
     double cell;
     memcpy(&cell, &bits, sizeof cell);
     return cell;
 }
 
-/* The word in `cell`, or NULL. */
-static inline const char *pla_table_word(const pla_table *table, double cell) {
+/* The text in `cell`, if it has this tag; else NULL. */
+static inline const char *pla_table_text(const pla_table *table, uint64_t tag, double cell) {
     uint64_t bits;
     memcpy(&bits, &cell, sizeof bits);
-    if (!table->words || (bits & ~PLA_WORD_OFFSET) != PLA_WORD_TAG)
+    if ((bits & ~PLA_TEXT_OFFSET) != tag || !table->words)
         return NULL;
-    return table->words + (bits & PLA_WORD_OFFSET);
+    return table->words + (bits & PLA_TEXT_OFFSET);
+}
+
+static inline const char *pla_table_word(const pla_table *table, double cell) {
+    return pla_table_text(table, PLA_WORD_TAG, cell);
+}
+
+/* `cell`, or the number that it spells. */
+static inline double pla_table_value(const pla_table *table, double cell) {
+    const char *spelling = pla_table_text(table, PLA_SPELLING_TAG, cell);
+    if (spelling)
+        memcpy(&cell, spelling - sizeof cell, sizeof cell);
+    return cell;
+}
+
+static inline bool pla_is_among(size_t column, const size_t *columns, size_t count) {
+    for (size_t i = 0; i < count; i++)
+        if (columns[i] == column)
+            return true;
+    return false;
 }
 
 static inline const char *pla_table_name(const pla_table *table, size_t column) {
     return table->words + table->names[column];
 }
 
-/* The column of that name, else the first that differs only in letter case, else SIZE_MAX. It
+/* The column of that name, else the first that differs only in letter case, else PLA_NO_COLUMN. It
  * tries column `likely` first. */
 PLA_API size_t pla_table_find(const pla_table *table, size_t columns, const char *name,
                               size_t likely);

@@ -14,6 +14,7 @@ typedef struct {
     double fill;          /* the value of a missing number */
     bool missing_flag;    /* a second input is 1 where the number is missing */
     pla_levels levels;    /* a category becomes an input for each level */
+    pla_levels merged;    /* other spellings of those in the training rows, for the record */
     const char *reason;   /* why the column is ignored */
 } pla_feature;
 
@@ -24,9 +25,11 @@ typedef struct {
 
 struct pla_transform {
     pla_features inputs;
-    pla_features targets;   /* numbers, or one category whose levels are the classes */
-    bool table, header;     /* of the training data */
-    size_t target_position; /* the input columns before the target, where both are in one table */
+    pla_features targets; /* numbers, or one category whose levels are the classes */
+    bool table, header;   /* of the training data */
+    /* Where the training table had its other columns, to match a table by position. */
+    size_t *target_positions; /* [targets.count], not counting the weights */
+    size_t weight_position;   /* or PLA_NO_COLUMN */
     pla_arena memory;
 };
 
@@ -34,16 +37,24 @@ struct pla_transform {
 size_t pla_feature_width(const pla_feature *feature);
 size_t pla_features_width(pla_features features);
 
-typedef enum { PLA_SCALE_NOTHING, PLA_SCALE_INPUTS, PLA_SCALE_TARGETS } pla_scaling;
+typedef enum {
+    PLA_SCALE_NOTHING,
+    PLA_SCALE_INPUTS,
+    PLA_SCALE_FIRST_INPUTS, /* more rows may follow, in which a constant column varies */
+    PLA_SCALE_TARGETS,
+} pla_scaling;
 
 /* Sets the offset, scale, fill and missing flag of each number feature from the data set's rows.
  * Feature i stands for the i-th column from `first`. */
 pla_status pla_fit_scaling(pla_column first, pla_features features, pla_scaling scaling,
                            pla_arena *scratch, pla_error *error);
 
-/* Finds in `data` the column of each input feature, and that of the first target. `target->array`
- * is NULL if the targets are not there; any more of them follow the first. */
-pla_status pla_match_columns(const pla_transform *transform, const pla_data *data, size_t *inputs,
-                             pla_column *target, pla_error *error);
+/* Finds each input feature's column among the inputs of `data`. */
+pla_status pla_match_inputs(const pla_transform *transform, const pla_data *data, size_t *columns,
+                            pla_error *error);
+
+/* Finds each target's column, and the array that holds them, once the inputs have matched. */
+pla_status pla_match_targets(const pla_transform *transform, const pla_data *data,
+                             const pla_array **array, size_t *columns, pla_error *error);
 
 #endif

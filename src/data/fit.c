@@ -4,14 +4,18 @@
 
 #include "base/spelling.h"
 #include "base/status.h"
+#include "data/builder.h"
 #include "data/feature.h"
 
 /* With fewer different values than these, a column is never taken for an identifier. */
 enum { FEWEST_IDENTIFIERS = 20, FEWEST_IDENTIFIER_CLASSES = 100 };
 
+/* Fewer rows than these do not show that a column is constant. */
+enum { FEWEST_TELLING_ROWS = 30 };
+
 typedef struct {
     const pla_data *data;
-    bool unscaled;
+    const pla_model_options *options;
     pla_transform *transform;
     pla_arena scratch;
     pla_error *error;
@@ -67,20 +71,26 @@ static pla_status fit_category(fitting *fit, pla_column column, pla_feature *fea
     size_t filled;
     PLA_TRY(pla_levels_collect(column, PLA_MOST_CATEGORIES, &fit->scratch, &feature->levels,
                                &filled, fit->error));
+    if (feature->levels.count > PLA_MOST_CATEGORIES)
+        return ignore(feature, "it has too many different values, like an identifier or free text");
+    PLA_TRY(pla_levels_merge_case(&feature->levels, &fit->scratch, &feature->merged, fit->error));
     size_t count = feature->levels.count;
     if (count == 0)
         return ignore(feature, "it is empty");
-    if (count > PLA_MOST_CATEGORIES)
-        return ignore(feature, "it has too many different values, like an identifier or free text");
     if (count >= FEWEST_IDENTIFIERS && 2 * count > filled)
         return ignore(feature, "most of its values differ, like an identifier or free text");
     feature->kind = PLA_FEATURE_CATEGORY;
+    PLA_TRY(pla_levels_keep(&feature->merged, &fit->transform->memory, fit->error));
     return pla_levels_keep(&feature->levels, &fit->transform->memory, fit->error);
 }
 
+static bool is_input(const pla_table *table, size_t column) {
+    return column != table->weight && !pla_is_among(column, table->targets, table->target_count);
+}
+
 static pla_status fit_table_column(fitting *fit, pla_column column, pla_feature *feature) {
-    if (column.index == fit->data->table.target)
-        return ignore(feature, "it is the target");
+    if (!is_input(&fit->data->table, column.index))
+        return ignore(feature, "it is not an input");
     bool numeric;
     PLA_TRY(name_feature(fit, column, feature));
     PLA_TRY(pla_column_is_numeric(column, &numeric, fit->error));
@@ -90,6 +100,32 @@ static pla_status fit_table_column(fitting *fit, pla_column column, pla_feature 
                                                    : PLA_OK;
 }
 
+/* Drops the features of the targets and the weights, and notes where those columns were. */
+static pla_status keep_only_inputs(fitting *fit) {
+    const pla_table *table = &fit->data->table;
+    pla_transform *transform = fit->transform;
+    size_t kept = 0;
+    for (size_t c = 0; c < transform->inputs.count; c++)
+        if (is_input(table, c))
+            transform->inputs.items[kept++] = transform->inputs.items[c];
+    transform->inputs.count = kept;
+    transform->weight_position = table->weight;
+    transform->target_positions =
+        pla_arena_array(&transform->memory, table->target_count, sizeof(size_t));
+    if (!transform->target_positions)
+        return PLA_OUT_OF_MEMORY(fit->error);
+    for (size_t t = 0; t < table->target_count; t++)
+        transform->target_positions[t] = table->targets[t] - (table->targets[t] > table->weight);
+    return PLA_OK;
+}
+
+static pla_scaling input_scaling(const fitting *fit) {
+    if (fit->options->unscaled)
+        return PLA_SCALE_NOTHING;
+    return fit->options->classes || fit->data->count < FEWEST_TELLING_ROWS ? PLA_SCALE_FIRST_INPUTS
+                                                                           : PLA_SCALE_INPUTS;
+}
+
 static pla_status fit_inputs(fitting *fit) {
     const pla_data *data = fit->data;
     pla_transform *transform = fit->transform;
@@ -97,16 +133,15 @@ static pla_status fit_inputs(fitting *fit) {
     PLA_TRY(make_features(fit, data->inputs.columns, inputs));
     for (size_t c = 0; transform->table && c < inputs->count; c++)
         PLA_TRY(fit_table_column(fit, (pla_column){data, &data->inputs, c}, &inputs->items[c]));
-    PLA_TRY(pla_fit_scaling((pla_column){data, &data->inputs, 0}, *inputs,
-                            fit->unscaled ? PLA_SCALE_NOTHING : PLA_SCALE_INPUTS, &fit->scratch,
-                            fit->error));
-    transform->target_position = transform->table ? data->table.target : inputs->count;
-    if (transform->table) {
-        pla_feature *target = inputs->items + data->table.target;
-        memmove(target, target + 1, (--inputs->count - data->table.target) * sizeof *target);
-    }
+    PLA_TRY(pla_fit_scaling((pla_column){data, &data->inputs, 0}, *inputs, input_scaling(fit),
+                            &fit->scratch, fit->error));
+    if (transform->table)
+        PLA_TRY(keep_only_inputs(fit));
     if (pla_features_width(*inputs) > 0)
         return PLA_OK;
+    if (inputs->count == 0 && data->inputs.columns > 1)
+        return PLA_FAIL(fit->error, PLA_ERROR_DATA, "%s has no column left to learn from",
+                        data->origin);
     if (inputs->count == 0)
         return PLA_FAIL(fit->error, PLA_ERROR_DATA,
                         "%s has only one column; separate its cells by commas, semicolons or tabs",
@@ -118,7 +153,44 @@ static pla_status fit_inputs(fitting *fit) {
 
 /* ---- Targets ---- */
 
-static pla_status fit_classes(fitting *fit, pla_column column, pla_feature *target) {
+static pla_status add_given_class(fitting *fit, const char *label, pla_levels *classes) {
+    size_t size = strlen(label), before = classes->count;
+    pla_trim(&label, &size); /* as the cells were */
+    label = pla_arena_print(&fit->transform->memory, "%.*s", (int)size, label);
+    if (!label)
+        return PLA_OUT_OF_MEMORY(fit->error);
+    if (!pla_is_utf8(label))
+        return PLA_FAIL(fit->error, PLA_ERROR_OPTION, "class %zu is not UTF-8 text", before + 1);
+    pla_levels_add(classes, pla_text_level(label), PLA_MOST_CLASSES);
+    if (classes->count == before)
+        return PLA_FAIL(fit->error, PLA_ERROR_OPTION, "the class \"%.80s\" is given twice", label);
+    return PLA_OK;
+}
+
+static pla_status take_given_classes(fitting *fit, pla_column column, pla_levels *classes) {
+    const char *const *labels = fit->options->classes;
+    size_t count = 0;
+    while (labels[count])
+        count++;
+    if (count < 2 || count > PLA_MOST_CLASSES)
+        return PLA_FAIL(fit->error, PLA_ERROR_OPTION,
+                        "%zu class%s given, but there must be from 2 to %d", count,
+                        count == 1 ? " is" : "es are", PLA_MOST_CLASSES);
+    classes->items = pla_arena_array(&fit->transform->memory, count, sizeof(pla_level));
+    if (!classes->items)
+        return PLA_OUT_OF_MEMORY(fit->error);
+    for (size_t i = 0; i < count; i++)
+        PLA_TRY(add_given_class(fit, labels[i], classes));
+    for (size_t i = 0; i < fit->data->count; i++) {
+        int32_t index;
+        if (pla_find_cell_level(classes, column, fit->data->rows[i], &index) && index < 0)
+            return pla_cell_error(column, fit->data->rows[i], "is not among the classes given",
+                                  fit->error);
+    }
+    return PLA_OK;
+}
+
+static pla_status find_classes(fitting *fit, pla_column column, pla_feature *target) {
     const pla_data *data = fit->data;
     for (size_t i = 0; i < data->count; i++)
         if (isinf(pla_cell(column, data->rows[i])))
@@ -131,45 +203,59 @@ static pla_status fit_classes(fitting *fit, pla_column column, pla_feature *targ
         return PLA_FAIL(fit->error, PLA_ERROR_DATA,
                         "%s: the target \"%s\" has %s in the training rows, but needs at least 2",
                         data->origin, target->name, count ? "only 1 class" : "no class");
-    if (count > PLA_MOST_CLASSES || (count >= FEWEST_IDENTIFIER_CLASSES && 10 * count > 9 * filled))
+    bool like_identifiers = count >= FEWEST_IDENTIFIER_CLASSES && 10 * count > 9 * filled;
+    if (count > PLA_MOST_CLASSES || (like_identifiers && fit->options->task == PLA_TASK_AUTO))
         return PLA_FAIL(fit->error, PLA_ERROR_DATA,
                         "%s: the target \"%s\" has too many different values to be classes "
                         "(%zu%s in %zu rows); choose another target, or regression",
                         data->origin, target->name, count,
                         count > PLA_MOST_CLASSES ? " or more" : "", filled);
-    target->kind = PLA_FEATURE_CATEGORY;
     return pla_levels_keep(&target->levels, &fit->transform->memory, fit->error);
 }
 
-static pla_status fit_targets(fitting *fit, pla_task task) {
-    pla_column first = pla_target_column(fit->data);
-    pla_features *targets = &fit->transform->targets;
-    PLA_TRY(make_features(fit, fit->transform->table ? 1 : first.array->columns, targets));
-    for (size_t t = 0; t < targets->count; t++)
-        PLA_TRY(name_feature(fit, (pla_column){fit->data, first.array, first.index + t},
-                             &targets->items[t]));
-    if (task == PLA_TASK_CLASSES)
-        return fit_classes(fit, first, targets->items);
-    PLA_TRY(pla_fit_scaling(first, *targets, fit->unscaled ? PLA_SCALE_NOTHING : PLA_SCALE_TARGETS,
+static pla_status fit_target(fitting *fit, pla_task task, pla_column column, pla_feature *target) {
+    PLA_TRY(name_feature(fit, column, target));
+    if (task == PLA_TASK_CLASSES) {
+        target->kind = PLA_FEATURE_CATEGORY;
+        return fit->options->classes ? take_given_classes(fit, column, &target->levels)
+                                     : find_classes(fit, column, target);
+    }
+    PLA_TRY(pla_fit_scaling(column, (pla_features){target, 1},
+                            fit->options->unscaled ? PLA_SCALE_NOTHING : PLA_SCALE_TARGETS,
                             &fit->scratch, fit->error));
-    for (size_t t = 0; t < targets->count; t++)
-        targets->items[t].missing_flag = false; /* such rows are left out instead */
+    target->missing_flag = false; /* such rows are left out instead */
     return PLA_OK;
 }
 
-pla_status pla_transform_fit(const pla_data *training, pla_task task, bool unscaled,
+/* ---- The whole ---- */
+
+static pla_status fit_all(fitting *fit) {
+    const pla_model_options *options = fit->options;
+    pla_transform *transform = fit->transform;
+    if (options->classes && options->task == PLA_TASK_REGRESSION)
+        return PLA_FAIL(fit->error, PLA_ERROR_OPTION, "classes are given for a regression");
+    pla_task task = options->classes ? PLA_TASK_CLASSES : options->task;
+    PLA_TRY(pla_resolve_task(fit->data, &task, fit->error));
+    transform->table = pla_is_table(fit->data);
+    transform->header = fit->data->table.header;
+    transform->weight_position = PLA_NO_COLUMN;
+    PLA_TRY(fit_inputs(fit));
+    PLA_TRY(make_features(fit, pla_target_count(fit->data), &transform->targets));
+    for (size_t t = 0; t < transform->targets.count; t++)
+        PLA_TRY(
+            fit_target(fit, task, pla_target_column(fit->data, t), &transform->targets.items[t]));
+    return PLA_OK;
+}
+
+pla_status pla_transform_fit(const pla_data *training, const pla_model_options *options,
                              pla_transform **transform, pla_error *error) {
     *transform = NULL;
-    PLA_TRY(pla_resolve_task(training, &task, error));
-    fitting fit = {training, unscaled, calloc(1, sizeof *fit.transform), {0}, error};
-    if (!fit.transform)
-        return PLA_OUT_OF_MEMORY(error);
-    fit.transform->table = pla_is_table(training);
-    fit.transform->header = training->table.header;
-    pla_status status = fit_inputs(&fit);
-    if (status == PLA_OK)
-        status = fit_targets(&fit, task);
+    pla_data *weighty;
+    PLA_TRY(pla_data_weighty_rows(training, &weighty, error));
+    fitting fit = {weighty, options, calloc(1, sizeof *fit.transform), {0}, error};
+    pla_status status = fit.transform ? fit_all(&fit) : PLA_OUT_OF_MEMORY(error);
     pla_arena_free(&fit.scratch);
+    pla_data_free(weighty);
     if (status == PLA_OK)
         *transform = fit.transform;
     else

@@ -45,9 +45,8 @@ static pla_status read_flag(reading *in, entry from, const char *key, bool *flag
     return require(in, json_is_boolean(get(from, key)), key, "true or false");
 }
 
-static pla_status read_count(reading *in, json_t *object, const char *key, size_t most,
+static pla_status read_count(reading *in, json_t *value, const char *key, size_t most,
                              size_t *count) {
-    json_t *value = json_object_get(object, key);
     json_int_t whole = json_is_integer(value) ? json_integer_value(value) : -1;
     *count = (size_t)whole;
     return require(in, whole >= 0 && whole <= (json_int_t)most, key, "a whole number in its range");
@@ -64,7 +63,7 @@ static pla_status read_member(reading *in, json_t *object, const char *key, cons
 }
 
 static pla_status read_levels(reading *in, json_t *object, const char *key, size_t fewest,
-                              pla_feature *feature) {
+                              pla_levels *found) {
     json_t *list = json_object_get(object, key);
     size_t count = json_array_size(list);
     PLA_TRY(require(in, count >= fewest && count <= PLA_MOST_CLASSES, key, "a list of fair size"));
@@ -78,8 +77,7 @@ static pla_status read_levels(reading *in, json_t *object, const char *key, size
         PLA_TRY(require(in, i == 0 || pla_level_compare(levels[i - 1], levels[i]) < 0, key,
                         "sorted and distinct"));
     }
-    feature->kind = PLA_FEATURE_CATEGORY;
-    feature->levels = (pla_levels){levels, count};
+    *found = (pla_levels){levels, count};
     return PLA_OK;
 }
 
@@ -106,12 +104,35 @@ static pla_status read_column(reading *in, json_t *column, pla_feature *feature)
     PLA_TRY(read_member(in, column, "name", &feature->name));
     if (has_text(column, "kind", "number"))
         return read_numeric_input(in, (entry){column, 0, 0}, feature);
-    if (has_text(column, "kind", "category"))
-        return read_levels(in, column, "categories", 1, feature);
+    if (has_text(column, "kind", "category")) {
+        feature->kind = PLA_FEATURE_CATEGORY;
+        PLA_TRY(read_levels(in, column, "merged", 0, &feature->merged));
+        return read_levels(in, column, "categories", 1, &feature->levels);
+    }
     PLA_TRY(
         require(in, has_text(column, "kind", "ignored"), "kind", "number, category or ignored"));
     feature->kind = PLA_FEATURE_IGNORED;
     return read_member(in, column, "reason", &feature->reason);
+}
+
+static pla_status read_positions(reading *in, json_t *json) {
+    const char *key = "target_positions";
+    pla_transform *transform = in->transform;
+    json_t *list = json_object_get(json, key), *weight = json_object_get(json, "weight_position");
+    size_t count = transform->targets.count, columns = transform->inputs.count + count;
+    PLA_TRY(require(in, json_array_size(list) == count, key, "one for each target"));
+    size_t *positions = pla_arena_array(&transform->memory, count, sizeof *positions);
+    if (!positions)
+        return PLA_OUT_OF_MEMORY(in->error);
+    for (size_t t = 0; t < count; t++) {
+        PLA_TRY(read_count(in, json_array_get(list, t), key, columns - 1, &positions[t]));
+        PLA_TRY(require(in, !pla_is_among(positions[t], positions, t), key, "distinct"));
+    }
+    transform->target_positions = positions;
+    transform->weight_position = PLA_NO_COLUMN;
+    return json_is_null(weight)
+               ? PLA_OK
+               : read_count(in, weight, "weight_position", columns, &transform->weight_position);
 }
 
 static pla_status read_table(reading *in, json_t *json) {
@@ -121,7 +142,7 @@ static pla_status read_table(reading *in, json_t *json) {
     transform->table = true;
     PLA_TRY(read_flag(in, (entry){json, 0, 0}, "header", &transform->header));
     PLA_TRY(make_features(in, json_array_size(columns), inputs));
-    PLA_TRY(read_count(in, json, "target_position", inputs->count, &transform->target_position));
+    PLA_TRY(read_positions(in, json));
     for (size_t i = 0; i < inputs->count; i++)
         PLA_TRY(read_column(in, json_array_get(columns, i), &inputs->items[i]));
     return require(in, pla_features_width(*inputs) > 0, "columns", "more than ignored ones");
@@ -133,9 +154,9 @@ static pla_status read_inputs(reading *in, json_t *json) {
     PLA_TRY(require(in, has_text(json, "kind", "array"), "inputs", "a table or an array"));
     pla_features *inputs = &in->transform->inputs;
     size_t count;
-    PLA_TRY(read_count(in, json, "columns", PLA_MOST_COLUMNS, &count));
+    PLA_TRY(read_count(in, json_object_get(json, "columns"), "columns", PLA_MOST_COLUMNS, &count));
     PLA_TRY(make_features(in, count, inputs));
-    in->transform->target_position = count;
+    in->transform->weight_position = PLA_NO_COLUMN;
     for (size_t i = 0; i < count; i++)
         PLA_TRY(read_numeric_input(in, (entry){json, i, count}, &inputs->items[i]));
     return PLA_OK;
@@ -144,8 +165,6 @@ static pla_status read_inputs(reading *in, json_t *json) {
 static pla_status read_regression(reading *in, json_t *columns) {
     pla_features *targets = &in->transform->targets;
     PLA_TRY(make_features(in, json_array_size(columns), targets));
-    PLA_TRY(require(in, targets->count == 1 || !in->transform->table, "target",
-                    "one column of a table"));
     for (size_t t = 0; t < targets->count; t++) {
         json_t *column = json_array_get(columns, t);
         pla_feature *target = &targets->items[t];
@@ -163,7 +182,8 @@ static pla_status read_target(reading *in, json_t *json) {
     pla_features *targets = &in->transform->targets;
     PLA_TRY(make_features(in, 1, targets));
     PLA_TRY(read_member(in, json, "name", &targets->items->name));
-    return read_levels(in, json, "labels", 2, targets->items);
+    targets->items->kind = PLA_FEATURE_CATEGORY;
+    return read_levels(in, json, "labels", 2, &targets->items->levels);
 }
 
 pla_status pla_transform_from_json(json_t *json, pla_transform **transform, pla_error *error) {
@@ -171,9 +191,9 @@ pla_status pla_transform_from_json(json_t *json, pla_transform **transform, pla_
     reading in = {calloc(1, sizeof *in.transform), error};
     if (!in.transform)
         return PLA_OUT_OF_MEMORY(error);
-    pla_status status = read_inputs(&in, json_object_get(json, "inputs"));
+    pla_status status = read_target(&in, json_object_get(json, "target"));
     if (status == PLA_OK)
-        status = read_target(&in, json_object_get(json, "target"));
+        status = read_inputs(&in, json_object_get(json, "inputs"));
     if (status == PLA_OK)
         *transform = in.transform;
     else

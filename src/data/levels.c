@@ -1,40 +1,102 @@
 #include "data/levels.h"
 
+#include <errno.h>
+#include <inttypes.h>
 #include <math.h>
 
 #include "base/spelling.h"
 #include "base/status.h"
 
+#define DIGITS "0123456789"
+
+/* ---- One level ---- */
+
+static const char *after_sign(const char *text) {
+    return text + (*text == '+' || *text == '-');
+}
+
+static bool is_padded(const char *text) {
+    text = after_sign(text);
+    return text[0] == '0' && text[1] >= '0' && text[1] <= '9';
+}
+
+static bool is_long(double number) {
+    return fabs(number) >= 0x1p53;
+}
+
+static bool is_long_whole(const char *text, double number) {
+    text = after_sign(text);
+    return is_long(number) && !text[strspn(text, DIGITS)];
+}
+
+bool pla_is_code(const char *text, double number) {
+    return is_padded(text) || is_long_whole(text, number);
+}
+
+static pla_level number_level(double number) {
+    bool exact = is_long(number) && number >= -0x1p63 && number < 0x1p63;
+    return (pla_level){.number = number, .exact = exact ? (int64_t)number : 0};
+}
+
 pla_level pla_text_level(const char *text) {
     double number;
-    return (pla_level){.number = pla_parse_number(text, '.', &number) ? number : NAN, .text = text};
+    if (!pla_parse_number(text, '.', &number))
+        return (pla_level){.number = NAN, .text = text};
+    pla_level level = number_level(number);
+    level.text = text;
+    level.verbatim = is_padded(text);
+    if (is_long_whole(text, number)) {
+        errno = 0;
+        level.exact = strtoimax(text, NULL, 10);
+        level.verbatim |= errno == ERANGE;
+    }
+    return level;
 }
 
 bool pla_cell_level(pla_column column, size_t row, pla_level *level) {
-    double cell = pla_cell(column, row);
-    const char *word = pla_table_word(&column.data->table, cell);
-    *level = word ? pla_text_level(word) : (pla_level){.number = cell};
-    return word || !isnan(cell);
+    const pla_table *table = &column.data->table;
+    double cell = pla_stored_cell(column, row);
+    const char *text = pla_table_word(table, cell);
+    if (!text)
+        text = pla_table_text(table, PLA_SPELLING_TAG, cell);
+    *level = text ? pla_text_level(text) : number_level(cell);
+    if (column.array->type == PLA_INT64 && is_long(cell))
+        level->exact =
+            ((const int64_t *)column.array->values)[row * column.array->columns + column.index];
+    return text || !isnan(cell);
 }
 
 static bool is_word(pla_level level) {
     return level.text && isnan(level.number);
 }
 
-/* Case is a slip in "Adelie" and "adelie", but tells short codes such as "Aa" and "aa" apart. */
-static int compare_words(const char *a, const char *b) {
-    int order = a == b ? 0 : pla_compare_letters(a, b);
-    return order == 0 && strlen(a) <= 2 ? strcmp(a, b) : order;
+/* The order, but for letter case and leading zeros. Case may be a slip in "Adelie" and "adelie",
+ * but tells short codes such as "Aa" and "aa" apart. */
+static int compare_loosely(pla_level a, pla_level b) {
+    bool a_word = is_word(a), b_word = is_word(b);
+    if (a_word && b_word) {
+        int order = pla_compare_letters(a.text, b.text);
+        return order == 0 && strlen(a.text) <= 2 ? strcmp(a.text, b.text) : order;
+    }
+    if (a_word || b_word)
+        return a_word - b_word;
+    if (a.number != b.number)
+        return (a.number > b.number) - (a.number < b.number);
+    if (a.exact == b.exact && a.verbatim && b.verbatim && is_long(a.number))
+        return strcmp(a.text, b.text);
+    return (a.exact > b.exact) - (a.exact < b.exact);
 }
 
 int pla_level_compare(pla_level a, pla_level b) {
-    bool a_word = is_word(a), b_word = is_word(b);
-    if (a_word && b_word)
-        return compare_words(a.text, b.text);
-    if (a_word || b_word)
-        return a_word - b_word;
-    return (a.number > b.number) - (a.number < b.number);
+    int order = compare_loosely(a, b);
+    if (order != 0)
+        return order;
+    if (is_word(a) || (a.verbatim && b.verbatim))
+        return strcmp(a.text, b.text);
+    return a.verbatim - b.verbatim;
 }
+
+/* ---- Sorted lists ---- */
 
 /* Whether `level` is there; `*place` is where it is, or belongs. */
 static bool search(const pla_levels *levels, pla_level level, size_t *place) {
@@ -53,18 +115,27 @@ static bool search(const pla_levels *levels, pla_level level, size_t *place) {
     return false;
 }
 
-int32_t pla_levels_find(const pla_levels *levels, pla_level level) {
-    size_t place;
-    return search(levels, level, &place) ? (int32_t)place : -1;
+static bool is_alike(const pla_levels *levels, size_t index, pla_level level) {
+    return index < levels->count && compare_loosely(levels->items[index], level) == 0;
 }
 
-/* A level ends up with the spelling of most of its cells (Boyer and Moore's vote). */
-static void vote(pla_level *level, const char *spelling) {
-    if (!spelling || !is_word(*level))
-        return;
-    if (level->lead == 0)
-        level->text = spelling;
-    level->lead += strcmp(level->text, spelling) == 0 ? 1 : -1;
+int32_t pla_levels_find(const pla_levels *levels, pla_level level) {
+    size_t place;
+    if (search(levels, level, &place))
+        return (int32_t)place;
+    while (place > 0 && is_alike(levels, place - 1, level))
+        place--;
+    return is_alike(levels, place, level) && !is_alike(levels, place + 1, level) ? (int32_t)place
+                                                                                 : -1;
+}
+
+bool pla_find_cell_level(const pla_levels *levels, pla_column column, size_t row, int32_t *index) {
+    pla_level level;
+    *index = -1;
+    if (!pla_cell_level(column, row, &level))
+        return false;
+    *index = pla_levels_find(levels, level);
+    return *index >= 0 || !level.text || !pla_is_placeholder(level.text);
 }
 
 void pla_levels_add(pla_levels *levels, pla_level level, size_t most) {
@@ -72,13 +143,15 @@ void pla_levels_add(pla_levels *levels, pla_level level, size_t most) {
     if (levels->count > most)
         return;
     if (search(levels, level, &place)) {
-        vote(&levels->items[place], level.text);
+        levels->items[place].cells++;
+        if (!level.text) /* of 1 and 1.0, the plainer names both */
+            levels->items[place].text = NULL;
         return;
     }
     pla_level *slot = levels->items + place;
     memmove(slot + 1, slot, (levels->count++ - place) * sizeof *slot);
     *slot = level;
-    slot->lead = 1;
+    slot->cells = 1;
 }
 
 /* Beside numbers alone, placeholders stand for missing cells. */
@@ -101,7 +174,8 @@ pla_status pla_levels_collect(pla_column column, size_t most, pla_arena *scratch
     *filled = 0;
     for (size_t i = 0; i < data->count; i++) {
         pla_level level;
-        if (pla_cell_level(column, data->rows[i], &level)) {
+        if (pla_row_weight(data, data->rows[i]) > 0 &&
+            pla_cell_level(column, data->rows[i], &level)) {
             pla_levels_add(levels, level, most);
             ++*filled;
         }
@@ -111,17 +185,47 @@ pla_status pla_levels_collect(pla_column column, size_t most, pla_arena *scratch
     return PLA_OK;
 }
 
+pla_status pla_levels_merge_case(pla_levels *levels, pla_arena *scratch, pla_levels *merged,
+                                 pla_error *error) {
+    *merged = (pla_levels){pla_arena_array(scratch, levels->count, sizeof(pla_level)), 0};
+    if (!merged->items)
+        return PLA_OUT_OF_MEMORY(error);
+    size_t kept = 0;
+    for (size_t i = 0; i < levels->count; i++) {
+        pla_level level = levels->items[i];
+        if (kept == 0 || !is_word(level) || !is_alike(levels, kept - 1, level)) {
+            levels->items[kept++] = level;
+            continue;
+        }
+        pla_level *usual = &levels->items[kept - 1];
+        bool commoner = level.cells >= usual->cells;
+        pla_levels_add(merged, commoner ? *usual : level, levels->count);
+        if (commoner)
+            *usual = level;
+    }
+    levels->count = kept;
+    return PLA_OK;
+}
+
+static const char *spell(pla_level level, pla_arena *arena) {
+    if (level.text)
+        return pla_arena_print(arena, "%s", level.text);
+    if (fabs(level.number) < 0x1p53 && level.number == floor(level.number))
+        level.exact = (int64_t)level.number;
+    if (level.exact)
+        return pla_arena_print(arena, "%" PRId64, level.exact);
+    char number[PLA_NUMBER_BYTES];
+    pla_format_number(level.number, number);
+    return pla_arena_print(arena, "%s", number);
+}
+
 pla_status pla_levels_keep(pla_levels *levels, pla_arena *arena, pla_error *error) {
     pla_level *kept = pla_arena_array(arena, levels->count, sizeof *kept);
     if (!kept)
         return PLA_OUT_OF_MEMORY(error);
     for (size_t i = 0; i < levels->count; i++) {
-        pla_level level = levels->items[i];
-        char number[PLA_NUMBER_BYTES];
-        if (!level.text)
-            pla_format_number(level.number, number);
-        kept[i].number = level.number;
-        kept[i].text = pla_arena_print(arena, "%s", level.text ? level.text : number);
+        kept[i] = levels->items[i];
+        kept[i].text = spell(kept[i], arena);
         if (!kept[i].text)
             return PLA_OUT_OF_MEMORY(error);
     }

@@ -1,5 +1,6 @@
 /* The distinct values of a column: its categories, or its classes. Numbers come first, by value,
- * so that 1 and 1.0 are one level and 2 is before 10. Words follow, alphabetically. */
+ * so that 1 and 1.0 are one level and 2 is before 10. Codes that a number cannot tell apart,
+ * such as 007 and 7, stay distinct. Words follow, alphabetically. */
 #ifndef PLA_DATA_LEVELS_H
 #define PLA_DATA_LEVELS_H
 
@@ -10,14 +11,20 @@ enum { PLA_MOST_CATEGORIES = 500, PLA_MOST_CLASSES = 30000 };
 
 typedef struct {
     double number;    /* NaN for a word */
-    const char *text; /* a number has none until pla_levels_keep */
-    int64_t lead;     /* of this spelling over the others, while levels are collected */
+    int64_t exact;    /* a whole number too long for a double, if 64 bits hold it; else 0 */
+    const char *text; /* a plain number has none until pla_levels_keep */
+    bool verbatim;    /* a number that only its text identifies */
+    size_t cells;     /* those seen, while levels are collected */
 } pla_level;
 
 typedef struct {
     pla_level *items;
     size_t count;
 } pla_levels;
+
+/* Whether `text` says more than the `number` that it spells: it is padded with zeros, or has more
+ * digits than a double keeps. */
+bool pla_is_code(const char *text, double number);
 
 pla_level pla_text_level(const char *text);
 
@@ -26,8 +33,12 @@ bool pla_cell_level(pla_column column, size_t row, pla_level *level);
 
 int pla_level_compare(pla_level a, pla_level b);
 
-/* The level's index, or -1. */
+/* The level's index. Failing that, the index of the only one that differs from it just in letter
+ * case or in leading zeros. Else -1. */
 int32_t pla_levels_find(const pla_levels *levels, pla_level level);
+
+/* The same for a cell. False if it is missing. */
+bool pla_find_cell_level(const pla_levels *levels, pla_column column, size_t row, int32_t *index);
 
 /* `levels` has room for `most` + 1, and stops growing there: the last only shows the excess. */
 void pla_levels_add(pla_levels *levels, pla_level level, size_t most);
@@ -36,6 +47,11 @@ void pla_levels_add(pla_levels *levels, pla_level level, size_t most);
  * they fill. The words still lie in the data set. */
 pla_status pla_levels_collect(pla_column column, size_t most, pla_arena *scratch,
                               pla_levels *levels, size_t *filled, pla_error *error);
+
+/* Of words that differ only in letter case, leaves the commonest, and moves the rest to `merged`.
+ */
+pla_status pla_levels_merge_case(pla_levels *levels, pla_arena *scratch, pla_levels *merged,
+                                 pla_error *error);
 
 /* Moves the levels and their text into `arena`. */
 pla_status pla_levels_keep(pla_levels *levels, pla_arena *arena, pla_error *error);

@@ -2,58 +2,123 @@
 #include "base/status.h"
 #include "data/feature.h"
 
-static pla_status match_names(const pla_transform *transform, const pla_data *data, size_t *inputs,
-                              pla_column *target, pla_error *error) {
-    const pla_table *table = &data->table;
-    size_t columns = data->inputs.columns, likely = 0;
-    for (size_t i = 0; i < transform->inputs.count; i++) {
-        const pla_feature *feature = &transform->inputs.items[i];
+static bool by_name(const pla_transform *transform, const pla_data *data) {
+    return transform->header && data->table.header;
+}
+
+static size_t chosen_targets(const pla_data *data) {
+    return data->table.target_chosen ? data->table.target_count : 0;
+}
+
+/* ---- By name ---- */
+
+/* Returns the first feature that is not there, or NULL. */
+static const pla_feature *find_names(pla_features features, const pla_data *data, size_t *columns) {
+    size_t likely = 0;
+    for (size_t i = 0; i < features.count; i++) {
+        const pla_feature *feature = &features.items[i];
         if (feature->kind == PLA_FEATURE_IGNORED)
             continue;
-        inputs[i] = pla_table_find(table, columns, feature->name, likely);
-        if (inputs[i] == SIZE_MAX)
-            return PLA_FAIL(error, PLA_ERROR_DATA,
-                            "%s has no column \"%s\", which the model was trained on", data->origin,
-                            feature->name);
-        likely = inputs[i] + 1;
+        columns[i] = pla_table_find(&data->table, data->inputs.columns, feature->name, likely);
+        if (columns[i] == PLA_NO_COLUMN)
+            return feature;
+        likely = columns[i] + 1;
     }
-    size_t found = table->target_chosen
-                       ? table->target
-                       : pla_table_find(table, columns, transform->targets.items->name, 0);
-    *target = (pla_column){data, found == SIZE_MAX ? NULL : &data->inputs, found};
-    return PLA_OK;
+    return NULL;
 }
 
-static pla_status refuse_width(const pla_transform *transform, const pla_data *data,
-                               pla_error *error) {
-    size_t columns = data->inputs.columns - data->table.target_chosen;
-    return PLA_FAIL(error, PLA_ERROR_DATA, "%s has %zu column%s%s, but the model takes %zu",
-                    data->origin, columns, columns == 1 ? "" : "s",
-                    data->table.target_chosen ? " beside the target" : "", transform->inputs.count);
-}
+/* ---- By position ---- */
 
-static pla_status match_positions(const pla_transform *transform, const pla_data *data,
-                                  size_t *inputs, pla_column *target, pla_error *error) {
-    size_t count = transform->inputs.count, targets = transform->targets.count;
-    bool chosen = data->table.target_chosen;
+/* What lies among the data set's inputs, beside the model's. */
+typedef struct {
+    size_t weight; /* or PLA_NO_COLUMN */
+    size_t targets;
+} extras;
+
+static extras find_extras(const pla_transform *transform, const pla_data *data) {
+    bool table = pla_is_table(data);
+    extras found = {table ? data->table.weight : PLA_NO_COLUMN, chosen_targets(data)};
     /* Between two arrays an extra column is a mistake, not a target. */
-    bool among_inputs = (transform->table || pla_is_table(data)) && !data->targets.values &&
-                        data->inputs.columns == count + targets && (!chosen || targets == 1);
-    if (!among_inputs && (chosen || data->inputs.columns != count))
-        return refuse_width(transform, data, error);
-    size_t position = chosen ? data->table.target : transform->target_position;
-    for (size_t i = 0; i < count; i++)
-        inputs[i] = among_inputs && i >= position ? i + targets : i;
-    if (among_inputs)
-        *target = (pla_column){data, &data->inputs, position};
-    else
-        *target = (pla_column){data, data->targets.values ? &data->targets : NULL, 0};
+    if ((!table && !transform->table) || data->targets.values || data->table.target_chosen)
+        return found;
+    size_t full = transform->inputs.count + transform->targets.count;
+    if (found.weight == PLA_NO_COLUMN && data->inputs.columns == full + 1)
+        found.weight = transform->weight_position;
+    if (data->inputs.columns == full + (found.weight != PLA_NO_COLUMN))
+        found.targets = transform->targets.count;
+    return found;
+}
+
+static size_t target_position(const pla_transform *transform, const pla_data *data, extras found,
+                              size_t target) {
+    if (data->table.target_chosen)
+        return data->table.targets[target];
+    size_t position =
+        transform->table ? transform->target_positions[target] : transform->inputs.count + target;
+    return position + (position >= found.weight);
+}
+
+static bool is_extra(const pla_transform *transform, const pla_data *data, extras found,
+                     size_t column) {
+    for (size_t t = 0; t < found.targets; t++)
+        if (target_position(transform, data, found, t) == column)
+            return true;
+    return column == found.weight;
+}
+
+static pla_status find_positions(const pla_transform *transform, const pla_data *data,
+                                 size_t *columns, pla_error *error) {
+    extras found = find_extras(transform, data);
+    size_t count = data->inputs.columns - found.targets - (found.weight != PLA_NO_COLUMN);
+    if (count != transform->inputs.count)
+        return PLA_FAIL(error, PLA_ERROR_DATA, "%s has %zu column%s%s, but the model takes %zu",
+                        data->origin, count, count == 1 ? "" : "s",
+                        found.targets ? " beside the target" : "", transform->inputs.count);
+    for (size_t column = 0; column < data->inputs.columns; column++)
+        if (!is_extra(transform, data, found, column))
+            *columns++ = column;
     return PLA_OK;
 }
 
-pla_status pla_match_columns(const pla_transform *transform, const pla_data *data, size_t *inputs,
-                             pla_column *target, pla_error *error) {
-    if (transform->header && data->table.header)
-        return match_names(transform, data, inputs, target, error);
-    return match_positions(transform, data, inputs, target, error);
+/* ---- Either way ---- */
+
+pla_status pla_match_inputs(const pla_transform *transform, const pla_data *data, size_t *columns,
+                            pla_error *error) {
+    if (!by_name(transform, data))
+        return find_positions(transform, data, columns, error);
+    const pla_feature *absent = find_names(transform->inputs, data, columns);
+    if (!absent)
+        return PLA_OK;
+    return PLA_FAIL(error, PLA_ERROR_DATA,
+                    "%s has no column \"%s\", which the model was trained on", data->origin,
+                    absent->name);
+}
+
+static pla_status refuse_absent(const pla_data *data, const pla_feature *target, pla_error *error) {
+    return PLA_FAIL(error, PLA_ERROR_DATA, "%s lacks the target \"%s\"", data->origin,
+                    target->name);
+}
+
+pla_status pla_match_targets(const pla_transform *transform, const pla_data *data,
+                             const pla_array **array, size_t *columns, pla_error *error) {
+    pla_features targets = transform->targets;
+    size_t given = data->targets.values ? data->targets.columns : chosen_targets(data);
+    *array = data->targets.values ? &data->targets : &data->inputs;
+    if (given && given != targets.count)
+        return PLA_FAIL(error, PLA_ERROR_DATA,
+                        "%s has %zu columns of targets, but the model has %zu", data->origin, given,
+                        targets.count);
+    /* Targets that the user chose may have other names, but their own names settle their order. */
+    if (by_name(transform, data) && given != 1) {
+        const pla_feature *absent = find_names(targets, data, columns);
+        if (!absent || !given)
+            return absent ? refuse_absent(data, absent, error) : PLA_OK;
+    }
+    extras found = find_extras(transform, data);
+    if (!given && !found.targets)
+        return refuse_absent(data, targets.items, error);
+    for (size_t t = 0; t < targets.count; t++)
+        columns[t] =
+            given ? pla_target_column(data, t).index : target_position(transform, data, found, t);
+    return PLA_OK;
 }

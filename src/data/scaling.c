@@ -11,8 +11,8 @@ enum { SAMPLE_ROWS = 1024, FEWEST_PIXELS = 36 };
 /* Beyond this a square could overflow. */
 static const double largest_value = 1e140;
 
-/* Sums over rows, [columns] each. They are taken about a value of the column itself, so that a
- * huge offset cancels exactly and a constant column has no variance at all. */
+/* Weighted sums over rows, [columns] each. They are taken about a value of the column itself, so
+ * that a huge offset cancels exactly and a constant column has no variance at all. */
 typedef struct {
     double *pivot, *count, *sum, *squares;
 } moments;
@@ -35,7 +35,9 @@ static bool is_number(pla_features features, size_t index) {
 static void load_row(pla_column first, size_t row, size_t columns, double *restrict values) {
     pla_array array = *first.array; /* a local copy lets the type's test leave the loop */
     for (size_t c = 0; c < columns; c++)
-        values[c] = pla_cell((pla_column){NULL, &array, first.index + c}, row);
+        values[c] = pla_stored_cell((pla_column){NULL, &array, first.index + c}, row);
+    for (size_t c = 0; pla_is_table(first.data) && c < columns; c++)
+        values[c] = pla_table_value(&first.data->table, values[c]);
 }
 
 /* ---- Images ---- */
@@ -80,7 +82,8 @@ static bool looks_like_pixels(pla_features features, const extent *extents, size
         else
             narrow++;
     }
-    return columns >= FEWEST_PIXELS && wide > narrow && (bytes || 3 * nonzero < 2 * rows * columns);
+    return columns >= FEWEST_PIXELS && (wide > narrow || rows == 1) &&
+           (bytes || 3 * nonzero < 2 * rows * columns);
 }
 
 static double peak_of_bytes(const uint8_t *values, size_t count) {
@@ -143,15 +146,16 @@ static double first_value(pla_column column) {
     return 0;
 }
 
-static void add_row(const double *restrict values, size_t columns, const double *restrict pivot,
-                    double *restrict count, double *restrict sum, double *restrict squares) {
+static void add_row(const double *restrict values, size_t columns, double weight,
+                    const double *restrict pivot, double *restrict count, double *restrict sum,
+                    double *restrict squares) {
     for (size_t c = 0; c < columns; c++) {
         double distance = values[c] - pivot[c];
-        double present = distance == distance ? 1 : 0;
+        double present = distance == distance ? weight : 0;
         distance = distance == distance ? distance : 0;
         count[c] += present;
-        sum[c] += distance;
-        squares[c] += distance * distance;
+        sum[c] += weight * distance;
+        squares[c] += weight * distance * distance;
     }
 }
 
@@ -171,26 +175,44 @@ static void standardise(pla_feature *feature, double variance, pla_scaling scali
         feature->scale = 1 / sqrt(variance);
     else if (scaling == PLA_SCALE_INPUTS)
         feature->scale = 0; /* its weights learn nothing, so other values must not reach them */
+    else if (scaling == PLA_SCALE_FIRST_INPUTS)
+        feature->scale = 1 / fmax(fabs(feature->offset), 1); /* the one hint of its range */
+}
+
+static double heaviest_weight(const pla_data *data) {
+    double heaviest = data->weights ? 0 : 1;
+    for (size_t i = 0; data->weights && i < data->count; i++)
+        heaviest = fmax(heaviest, data->weights[data->rows[i]]);
+    return heaviest;
+}
+
+/* Returns the weight of all the rows. The heaviest counts as 1, so that no sum overflows. */
+static double add_rows(pla_column first, size_t columns, double *values, moments sums) {
+    const pla_data *data = first.data;
+    double heaviest = heaviest_weight(data), total = 0;
+    for (size_t i = 0; i < data->count; i++) {
+        double weight = pla_row_weight(data, data->rows[i]) / heaviest;
+        load_row(first, data->rows[i], columns, values);
+        add_row(values, columns, weight, sums.pivot, sums.count, sums.sum, sums.squares);
+        total += weight;
+    }
+    return total;
 }
 
 static pla_status fit_each_column(pla_column first, pla_features features, pla_scaling scaling,
                                   double *values, moments sums, pla_error *error) {
-    const pla_data *data = first.data;
     for (size_t c = 0; c < features.count; c++)
         sums.pivot[c] = is_number(features, c) ? first_value(column_at(first, c)) : 0;
-    for (size_t i = 0; i < data->count; i++) {
-        load_row(first, data->rows[i], features.count, values);
-        add_row(values, features.count, sums.pivot, sums.count, sums.sum, sums.squares);
-    }
+    double total = add_rows(first, features.count, values, sums);
     for (size_t c = 0; c < features.count; c++) {
         if (!is_number(features, c))
             continue;
         if (!isfinite(sums.squares[c] + sums.pivot[c]))
             PLA_TRY(refuse_huge_value(column_at(first, c), error));
-        double count = fmax(sums.count[c], 1), shift = sums.sum[c] / count;
+        double count = sums.count[c] > 0 ? sums.count[c] : 1, shift = sums.sum[c] / count;
         pla_feature *feature = &features.items[c];
         feature->fill = sums.pivot[c] + shift;
-        feature->missing_flag = sums.count[c] < (double)data->count;
+        feature->missing_flag = sums.count[c] < total;
         if (scaling != PLA_SCALE_NOTHING)
             standardise(feature, sums.squares[c] / count - shift * shift, scaling);
         if (first.array->type == PLA_FLOAT32) /* as the gather kernel will subtract it */
@@ -208,7 +230,7 @@ pla_status pla_fit_scaling(pla_column first, pla_features features, pla_scaling 
         return PLA_OUT_OF_MEMORY(error);
     for (size_t c = 0; c < n; c++)
         features.items[c].scale = 1;
-    if (scaling == PLA_SCALE_INPUTS) {
+    if (scaling == PLA_SCALE_INPUTS || scaling == PLA_SCALE_FIRST_INPUTS) {
         bool image = first.data->image ||
                      looks_like_pixels(features, extents, sample_extents(first, n, values, extents),
                                        first.array->type == PLA_UINT8);

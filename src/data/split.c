@@ -5,17 +5,26 @@
 #include "base/status.h"
 #include "data/levels.h"
 
-/* Rows fall into strata: one for each class, or a single one. Those without a target are in none,
- * and stay in training. */
+/* Rows fall into strata: one for each class, or a single one. Those without a target or a weight
+ * are in none, and stay in training. */
 typedef struct {
     int32_t *of_row; /* [data->count]; -1 for none */
     size_t *quotas;  /* [count]: at first the rows in each, then those to hold out */
     size_t count;
 } strata;
 
+static int32_t stratum_of(pla_column target, const pla_levels *classes, size_t row) {
+    pla_level level;
+    if (pla_row_weight(target.data, row) == 0)
+        return -1;
+    if (classes->count)
+        return pla_cell_level(target, row, &level) ? pla_levels_find(classes, level) : -1;
+    return target.array && isnan(pla_cell(target, row)) ? -1 : 0;
+}
+
 static pla_status find_strata(const pla_data *data, pla_task task, pla_arena *scratch,
                               strata *found, pla_error *error) {
-    pla_column target = pla_target_column(data);
+    pla_column target = pla_target_column(data, 0);
     pla_levels classes = {0};
     if (target.array) {
         PLA_TRY(pla_resolve_task(data, &task, error));
@@ -29,14 +38,7 @@ static pla_status find_strata(const pla_data *data, pla_task task, pla_arena *sc
     if (!found->of_row || !found->quotas)
         return PLA_OUT_OF_MEMORY(error);
     for (size_t i = 0; i < data->count; i++) {
-        int32_t stratum = 0;
-        pla_level level;
-        if (classes.count)
-            stratum = pla_cell_level(target, data->rows[i], &level)
-                          ? pla_levels_find(&classes, level)
-                          : -1;
-        else if (target.array && isnan(pla_cell(target, data->rows[i])))
-            stratum = -1;
+        int32_t stratum = stratum_of(target, &classes, data->rows[i]);
         found->of_row[i] = stratum;
         if (stratum >= 0)
             found->quotas[stratum]++;

@@ -18,8 +18,8 @@ static json_t *write_level(const void *levels, size_t index) {
     return json_string(((const pla_level *)levels)[index].text);
 }
 
-static json_t *write_levels(const pla_feature *feature) {
-    return write_list(feature->levels.items, feature->levels.count, write_level);
+static json_t *write_levels(pla_levels levels) {
+    return write_list(levels.items, levels.count, write_level);
 }
 
 static json_t *write_column(const void *features, size_t index) {
@@ -29,8 +29,8 @@ static json_t *write_column(const void *features, size_t index) {
                          feature->offset, "scale", feature->scale, "fill", feature->fill,
                          "missing_flag", feature->missing_flag);
     if (feature->kind == PLA_FEATURE_CATEGORY)
-        return json_pack("{ss ss so}", "name", feature->name, "kind", "category", "categories",
-                         write_levels(feature));
+        return json_pack("{ss ss so so}", "name", feature->name, "kind", "category", "categories",
+                         write_levels(feature->levels), "merged", write_levels(feature->merged));
     return json_pack("{ss ss ss}", "name", feature->name, "kind", "ignored", "reason",
                      feature->reason);
 }
@@ -62,12 +62,19 @@ static json_t *write_each(pla_features features, item_writer *write) {
     return shared;
 }
 
+static json_t *write_position(const void *positions, size_t index) {
+    size_t position = ((const size_t *)positions)[index];
+    return position == PLA_NO_COLUMN ? json_null() : json_integer((json_int_t)position);
+}
+
 static json_t *write_inputs(const pla_transform *transform) {
     pla_features inputs = transform->inputs;
     if (transform->table)
-        return json_pack("{ss sb sI so}", "kind", "table", "header", transform->header,
-                         "target_position", (json_int_t)transform->target_position, "columns",
-                         write_list(inputs.items, inputs.count, write_column));
+        return json_pack(
+            "{ss sb so so so}", "kind", "table", "header", transform->header, "target_positions",
+            write_list(transform->target_positions, transform->targets.count, write_position),
+            "weight_position", write_position(&transform->weight_position, 0), "columns",
+            write_list(inputs.items, inputs.count, write_column));
     return json_pack("{ss sI so so so so}", "kind", "array", "columns", (json_int_t)inputs.count,
                      "offset", write_each(inputs, write_offset), "scale",
                      write_each(inputs, write_scale), "fill", write_each(inputs, write_fill),
@@ -84,7 +91,7 @@ static json_t *write_target(const pla_transform *transform) {
     pla_features targets = transform->targets;
     if (pla_transform_task(transform) == PLA_TASK_CLASSES)
         return json_pack("{ss ss so}", "task", "classes", "name", targets.items->name, "labels",
-                         write_levels(targets.items));
+                         write_levels(targets.items->levels));
     return json_pack("{ss so}", "task", "regression", "columns",
                      write_list(targets.items, targets.count, write_regression_target));
 }

@@ -18,15 +18,17 @@ typedef struct {
     const uint32_t *rows; /* [count]: the examples' rows in both sources, in the data set's order */
     size_t count;
     const double *weights; /* [count]: each example's, above 0; or NULL if all count the same */
-    double density; /* the share of inputs that are not zero, from a sample of the rows */
+    double density;        /* the share of inputs that are not zero, from a sample of the rows */
     pla_remarks remarks;
     pla_arena memory;
 } pla_examples;
 
-pla_status pla_transform_fit(const pla_data *training, pla_task task, bool unscaled,
+/* It reads `task`, `unscaled` and `classes` in the options. */
+pla_status pla_transform_fit(const pla_data *training, const pla_model_options *options,
                              pla_transform **transform, pla_error *error);
 
-/* With `with_targets`, rows that lack one are left out; without, every row stays. */
+/* With `with_targets`, rows that lack one or have weight 0 are left out; without, every row stays.
+ */
 pla_status pla_transform_apply(const pla_transform *transform, const pla_data *data,
                                bool with_targets, pla_examples *examples, pla_error *error);
 void pla_examples_free(pla_examples *examples);

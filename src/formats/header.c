@@ -73,7 +73,7 @@ static evidence weigh_first_row(const pla_data *table) {
 }
 
 static bool is_in_first_row(const pla_data *table, const char *name, size_t likely) {
-    return pla_table_find(&table->table, table->inputs.columns, name, likely) != SIZE_MAX;
+    return pla_table_find(&table->table, table->inputs.columns, name, likely) != PLA_NO_COLUMN;
 }
 
 /* One match could be chance, so most of the first few names must be there. */

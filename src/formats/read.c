@@ -3,6 +3,7 @@
 #include <sys/stat.h>
 
 #include "base/status.h"
+#include "data/data.h"
 #include "formats/formats.h"
 
 #define TASK_PREFIX "task:"
@@ -37,19 +38,37 @@ static pla_status read_file(pla_stream *stream, const pla_read_options *options,
     return pla_read_table(stream, options, data, error);
 }
 
-pla_status pla_data_read(const char *path, const pla_read_options *options, pla_data **data,
-                         pla_error *error) {
-    const pla_read_options chosen = options ? *options : (pla_read_options){0};
-    *data = NULL;
+static pla_status read_path(const char *path, const pla_read_options *options, pla_data **data,
+                            pla_error *error) {
     if (strncmp(path, TASK_PREFIX, strlen(TASK_PREFIX)) == 0)
         return pla_data_from_task(path + strlen(TASK_PREFIX), data, error);
     struct stat about;
     if (stat(path, &about) == 0 && S_ISDIR(about.st_mode))
-        return pla_read_idx(path, &chosen, data, error);
+        return pla_read_idx(path, options, data, error);
     pla_stream stream;
     pla_status status = pla_stream_open(&stream, path, error);
     if (status == PLA_OK)
-        status = read_file(&stream, &chosen, data, error);
+        status = read_file(&stream, options, data, error);
     pla_stream_close(&stream);
+    return status;
+}
+
+static pla_status weigh(pla_data *data, pla_error *error) {
+    if (!pla_is_table(data))
+        return PLA_FAIL(error, PLA_ERROR_OPTION, "%s is not a table, and has no column of weights",
+                        data->origin);
+    return data->table.weight == PLA_NO_COLUMN ? PLA_OK : pla_data_weigh_by_column(data, error);
+}
+
+pla_status pla_data_read(const char *path, const pla_read_options *options, pla_data **data,
+                         pla_error *error) {
+    const pla_read_options chosen = options ? *options : (pla_read_options){0};
+    *data = NULL;
+    PLA_TRY(read_path(path, &chosen, data, error));
+    pla_status status = chosen.weight ? weigh(*data, error) : PLA_OK;
+    if (status != PLA_OK) {
+        pla_data_free(*data);
+        *data = NULL;
+    }
     return status;
 }

@@ -2,11 +2,9 @@
 
 #include <csv.h>
 
-#include "data/data.h"
-#include "formats/buffer.h"
+#include "data/builder.h"
 
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
-#define NO_BREAK_SPACE "\xc2\xa0"
 
 enum { SLICE_BYTES = 1 << 14, CELL_GROWTH = 1 << 16 };
 
@@ -22,30 +20,13 @@ typedef struct {
     bool after_return;       /* the last record ended in a carriage return */
 } scanner;
 
-static void trim(const char **cell, size_t *size) {
-    for (size_t before = SIZE_MAX; *size > 0 && *size != before;) {
-        const char *start = *cell, *end = start + *size;
-        before = *size;
-        if ((unsigned char)*start <= ' ')
-            start++;
-        else if ((unsigned char)end[-1] <= ' ')
-            end--;
-        else if (*size >= 2 && memcmp(start, NO_BREAK_SPACE, 2) == 0)
-            start += 2;
-        else if (*size >= 2 && memcmp(end - 2, NO_BREAK_SPACE, 2) == 0)
-            end -= 2;
-        *cell = start;
-        *size = (size_t)(end - start);
-    }
-}
-
 static pla_status add_cell(scanner *scan, const char *cell, size_t size) {
     if (scan->starts.size / sizeof(size_t) == PLA_MOST_COLUMNS)
         return PLA_FAIL(scan->error, PLA_ERROR_DATA, "%s, line %zu has more than %zu cells",
                         scan->stream->name, scan->line, PLA_MOST_COLUMNS);
     for (size_t i = 0; i < size; i++)
         scan->breaks += cell[i] == '\r' || (cell[i] == '\n' && (i == 0 || cell[i - 1] != '\r'));
-    trim(&cell, &size);
+    pla_trim(&cell, &size);
     scan->filled |= size > 0;
     PLA_TRY(pla_buffer_append(&scan->starts, &scan->text.size, sizeof(size_t), scan->error));
     PLA_TRY(pla_buffer_append(&scan->text, cell, size, scan->error));

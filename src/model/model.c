@@ -57,8 +57,7 @@ static pla_status build(pla_model *model, const pla_data *training,
     const char *net = options->net ? options->net : DEFAULT_NET;
     pla_init init;
     PLA_TRY(pla_init_parse(options->init ? options->init : DEFAULT_INIT, &init, error));
-    PLA_TRY(
-        pla_transform_fit(training, options->task, options->unscaled, &model->transform, error));
+    PLA_TRY(pla_transform_fit(training, options, &model->transform, error));
     PLA_TRY(options->loss ? pla_model_shape(model, net, options->loss, error)
                           : shape_by_default(model, net, error));
     PLA_TRY(pla_model_allocate(model, &model->memory, error));

@@ -144,7 +144,7 @@ static void unscaled_floats_are_borrowed_until_one_is_odd(void **state) {
                           (pla_array){(int64_t[]){10, -1, 2}, PLA_INT64, 3, 1});
     pla_transform *transform;
     pla_examples examples;
-    expect_ok(pla_transform_fit(data, PLA_TASK_AUTO, true, &transform, &error));
+    expect_ok(pla_transform_fit(data, &(pla_model_options){.unscaled = true}, &transform, &error));
     assert_string_equal(pla_transform_output_name(transform, 0), "-1");
     assert_string_equal(pla_transform_output_name(transform, 2), "10");
     expect_ok(pla_transform_apply(transform, data, true, &examples, &error));

@@ -63,7 +63,7 @@ static inline char *to_text(const pla_transform *transform) {
 /* Takes `data`. The transform goes through its text before it is applied, as a saved one does. */
 static inline fitted fit(pla_data *data, pla_task task) {
     fitted got = {.data = data};
-    expect_ok(pla_transform_fit(data, task, false, &got.transform, &error));
+    expect_ok(pla_transform_fit(data, &(pla_model_options){.task = task}, &got.transform, &error));
     got.json = to_text(got.transform);
     pla_transform_free(got.transform);
     json_t *json = json_loads(got.json, 0, NULL);

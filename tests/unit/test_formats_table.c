@@ -21,7 +21,7 @@ static pla_status try_text(const char *text, const char *target) {
     fitted got = {0};
     pla_status status = read_text(text, (pla_read_options){.target = target}, &got.data);
     if (status == PLA_OK)
-        status = pla_transform_fit(got.data, PLA_TASK_AUTO, false, &got.transform, &error);
+        status = pla_transform_fit(got.data, &(pla_model_options){0}, &got.transform, &error);
     if (status == PLA_OK)
         status = pla_transform_apply(got.transform, got.data, true, &got.examples, &error);
     release(&got);
@@ -142,7 +142,7 @@ static void targets_get_their_task_and_labels(void **state) {
         {text, "1", PLA_TASK_CLASSES, "[\"2\", \"9\", \"10\"]"},
         {"y,x\n1,1\n0,2\n1.0,3\nNA,4\n?,5\n0,6\n", "Y", PLA_TASK_AUTO, "[\"0\", \"1\"]"},
         {"x,y\n1,MILD\n2,mild\n3,mild\n4,None\n5,\n6,\n", NULL, PLA_TASK_AUTO,
-         "[\"mild\", \"None\"]"},
+         "[\"MILD\", \"mild\", \"None\"]"},
         {"x,y\n1,aa\n2,Aa\n3,+\n4,-\n5,\n6,\n", NULL, PLA_TASK_AUTO, "\"-\", \"Aa\", \"aa\"]"},
     };
     for (size_t i = 0; i < PLA_COUNT(cases); i++) {

@@ -1,6 +1,6 @@
 /* Bytes that grow at the end. A zeroed struct is empty; `free` releases `bytes`. */
-#ifndef PLA_FORMATS_BUFFER_H
-#define PLA_FORMATS_BUFFER_H
+#ifndef PLA_DATA_BUFFER_H
+#define PLA_DATA_BUFFER_H
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,0 +1,93 @@
+#include "formats/roles.h"
+
+#include <math.h>
+#include <stdio.h>
+
+#include "base/spelling.h"
+
+enum { NAMES_SHOWN = 12 };
+
+typedef struct {
+    pla_builder *table;
+    bool header;
+    size_t weight;
+} assignment;
+
+/* By name, or by number from 1. */
+static size_t find_column(const pla_builder *table, const char *name) {
+    pla_data parts = pla_builder_parts(table);
+    size_t found = pla_table_find(&parts.table, table->columns, name, 0);
+    double number;
+    if (found == PLA_NO_COLUMN && pla_parse_number(name, '.', &number) && number >= 1 &&
+        number <= (double)table->columns && number == floor(number))
+        return (size_t)number - 1;
+    return found;
+}
+
+static pla_status refuse_column(const assignment *job, const char *wanted) {
+    const pla_builder *table = job->table;
+    if (!job->header)
+        return PLA_FAIL(table->error, PLA_ERROR_DATA,
+                        "%s has no column \"%s\": it has no header, so give a number from 1 to %zu",
+                        table->origin, wanted, table->columns);
+    char list[NAMES_SHOWN * 32] = "";
+    for (size_t c = 0; c < table->columns && c < NAMES_SHOWN; c++) {
+        const char *name = pla_builder_name(table, c);
+        (void)snprintf(list + strlen(list), sizeof list - strlen(list), c ? ", %s" : "%s",
+                       strlen(name) < 30 ? name : "...");
+    }
+    return PLA_FAIL(table->error, PLA_ERROR_DATA, "%s has no column \"%s\"; its columns are %s%s",
+                    table->origin, wanted, list, table->columns > NAMES_SHOWN ? ", ..." : "");
+}
+
+static pla_status add_target(const assignment *job, size_t column) {
+    pla_builder *table = job->table;
+    if (column == job->weight ||
+        pla_is_among(column, table->targets.bytes, table->targets.size / sizeof column))
+        return PLA_FAIL(table->error, PLA_ERROR_OPTION,
+                        "%s: the column \"%s\" is given twice as a target or the weights",
+                        table->origin, pla_builder_name(table, column));
+    return pla_buffer_append(&table->targets, &column, sizeof column, table->error);
+}
+
+static pla_status add_named_target(const assignment *job, const char *name) {
+    size_t column = find_column(job->table, name);
+    return column == PLA_NO_COLUMN ? refuse_column(job, name) : add_target(job, column);
+}
+
+/* "a,b" is two targets, unless a column has that name. */
+static pla_status add_named_targets(const assignment *job, const char *names) {
+    if (find_column(job->table, names) != PLA_NO_COLUMN)
+        return add_named_target(job, names);
+    char *list = strdup(names), *rest = list;
+    pla_status status = list ? PLA_OK : PLA_OUT_OF_MEMORY(job->table->error);
+    while (rest && status == PLA_OK) {
+        const char *name = strsep(&rest, ",");
+        status = add_named_target(job, name + strspn(name, " "));
+    }
+    free(list);
+    return status;
+}
+
+static pla_status add_last_column(const assignment *job) {
+    size_t last = job->table->columns - 1;
+    return add_target(job, last > 0 && last == job->weight ? last - 1 : last);
+}
+
+pla_status pla_assign_roles(pla_builder *table, bool header, const pla_read_options *options,
+                            const pla_transform *known, pla_data *parts) {
+    const char *target = options->target, *weight = options->weight;
+    assignment job = {table, header, weight ? find_column(table, weight) : PLA_NO_COLUMN};
+    /* A model can do without the weights, and without its own target. */
+    if (weight && job.weight == PLA_NO_COLUMN && !known)
+        return refuse_column(&job, weight);
+    if (known && target && strcmp(target, known->targets.items->name) == 0 &&
+        find_column(table, target) == PLA_NO_COLUMN)
+        target = NULL;
+    PLA_TRY(target ? add_named_targets(&job, target) : add_last_column(&job));
+    *parts = pla_builder_parts(table);
+    parts->table.header = header;
+    parts->table.weight = job.weight;
+    parts->table.target_chosen = target != NULL;
+    return PLA_OK;
+}
