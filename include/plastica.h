@@ -180,6 +180,135 @@ typedef struct {
 /* The built-in rules; NULL past the last. */
 PLA_API const pla_rule_info *pla_rule_at(size_t index);
 
+/* ---- Rules of your own (docs/rules.md) ----
+ *
+ * A rule writes down one training step, once, as calls on tensors that have no values yet. The
+ * library then plans that step and runs it. The layers are numbered from 1, and 0 is the input. A
+ * hidden layer's *value* is taken before its activation, and its *activity* after. Errors are
+ * descent directions: a weight changes by +rate * activityᵀ error.
+ *
+ * A wrong call does no harm: it and all later calls return PLA_NONE or NULL, and
+ * pla_trainer_create fails with its message. */
+
+typedef struct pla_step pla_step;
+typedef struct pla_pass pla_pass; /* the values of all layers; lives as long as the step */
+typedef int pla_tensor;
+enum { PLA_NONE = 0 };
+
+/* What a rule needs of every op in a net. */
+enum { PLA_NEEDS_SLOPES = 1 };
+
+typedef struct {
+    pla_rule_info info;
+    void (*write)(pla_step *step, void *context);
+    void *context;
+    unsigned needs;
+    double epsilon; /* the optimiser's: well below the rule's smallest changes; default 1e-8 */
+} pla_rule;
+
+PLA_API int pla_step_layers(const pla_step *step);
+PLA_API pla_tensor pla_step_input(const pla_step *step);  /* [batch, inputs], transformed */
+PLA_API pla_tensor pla_step_target(const pla_step *step); /* [batch, outputs]; classes one-hot */
+PLA_API pla_tensor pla_step_weight(pla_step *step, int layer);
+PLA_API pla_tensor pla_step_bias(pla_step *step, int layer);
+
+/* The value of the rule's option number `index`. */
+PLA_API double pla_step_option(pla_step *step, size_t index);
+
+/* `*rows` is 0 for a tensor that has one row for each sample of the batch. */
+PLA_API void pla_step_shape(pla_step *step, pla_tensor tensor, size_t *rows, size_t *columns);
+
+/* Refuses to train, for this reason. */
+PLA_API void pla_step_fail(pla_step *step, const char *reason);
+
+/* The message of the first wrong call, or NULL. */
+PLA_API const char *pla_step_failure(const pla_step *step);
+
+/* Passes. In the first, each layer takes the value that the one before predicts for it. In the
+ * second, layer l has values[l], for l from 0 to the last hidden layer, or where that is PLA_NONE,
+ * its prediction. In the third, it has its value in `base` plus moves[l], which may be PLA_NONE. */
+PLA_API const pla_pass *pla_step_forward(pla_step *step, pla_tensor input);
+PLA_API const pla_pass *pla_step_clamp(pla_step *step, const pla_tensor *values);
+PLA_API const pla_pass *pla_step_move(pla_step *step, const pla_pass *base,
+                                      const pla_tensor *moves);
+
+PLA_API pla_tensor pla_step_value(pla_step *step, const pla_pass *pass, int layer);
+PLA_API pla_tensor pla_step_activity(pla_step *step, const pla_pass *pass, int layer);
+PLA_API pla_tensor pla_step_prediction(pla_step *step, const pla_pass *pass, int layer);
+
+/* How the prediction of `layer` would change under `moves`, with all its digits however small they
+ * are. PLA_NONE if they do not reach it. */
+PLA_API pla_tensor pla_step_prediction_change(pla_step *step, const pla_pass *base, int layer,
+                                              const pla_tensor *moves);
+
+/* The error of the model's loss at this prediction of the output. `pla_step_observe` also counts
+ * that loss as the step's; `pla_step_tally` adds every element of any tensor to it. */
+PLA_API pla_tensor pla_step_error(pla_step *step, pla_tensor prediction);
+PLA_API pla_tensor pla_step_observe(pla_step *step, pla_tensor prediction);
+PLA_API void pla_step_tally(pla_step *step, pla_tensor losses);
+
+/* From the error of a layer's value to that of the layer before: (error feedback) * slope.
+ * `feedback` is shaped like the transposed weight, which PLA_NONE stands for. An error of PLA_NONE
+ * is zero, here and below. */
+PLA_API pla_tensor pla_step_send_back(pla_step *step, const pla_pass *pass, int layer,
+                                      pla_tensor error, pla_tensor feedback);
+
+/* From the error of a hidden layer's activity to that of its value: error * slope. */
+PLA_API pla_tensor pla_step_through_activation(pla_step *step, const pla_pass *pass, int layer,
+                                               pla_tensor error);
+
+/* The layer's fixed random matrix, shaped like its transposed weight. */
+PLA_API pla_tensor pla_step_feedback(pla_step *step, int layer);
+
+/* Adds to the changes of the layer's weight and bias, from its error and its input in `pass`. */
+PLA_API void pla_step_accumulate(pla_step *step, const pla_pass *pass, int layer, pla_tensor error);
+
+/* Adds `change`, a sum over the batch, to that of a weight, a bias or a kept tensor. */
+PLA_API void pla_step_learn(pla_step *step, pla_tensor weight, pla_tensor change);
+
+/* Hands the changes gathered so far to the optimiser. */
+PLA_API void pla_step_apply(pla_step *step);
+
+/* A tensor that lasts from step to step. It starts from `values` [rows, columns], or if that is
+ * NULL, from the initialiser `init`, or from zero. */
+PLA_API pla_tensor pla_step_keep(pla_step *step, const char *name, size_t rows, size_t columns,
+                                 const char *init, const float *values);
+
+/* An element-wise formula of up to three tensors, such as "x * sigmoid(y) - 0.5". It may use
+ * numbers, + - * /, the comparisons < and > (which give 0 or 1), brackets, max(a, b), min(a, b),
+ * where(a, b, c) (b if a > 0, else c), abs, sign, sqrt, exp, log, softplus, step, sigmoid, tanh,
+ * relu and gelu. A single row, column or element stands for as many as are needed. */
+PLA_API pla_tensor pla_step_compute(pla_step *step, const char *formula, pla_tensor x, pla_tensor y,
+                                    pla_tensor z);
+
+typedef enum { PLA_PLAIN, PLA_RIGHT_TRANSPOSED, PLA_LEFT_TRANSPOSED } pla_product_form;
+
+/* left × right, left × rightᵀ or leftᵀ × right. Only in the last may `right` be per sample. */
+PLA_API pla_tensor pla_step_product(pla_step *step, pla_product_form form, pla_tensor left,
+                                    pla_tensor right);
+
+/* Sums as NumPy's: axis 0 leaves one row, and axis 1 one column. */
+PLA_API pla_tensor pla_step_sum(pla_step *step, pla_tensor tensor, int axis);
+PLA_API pla_tensor pla_step_log_softmax(pla_step *step, pla_tensor tensor);
+
+/* A copy of `first` that can be assigned to, as can weights and kept tensors. */
+PLA_API pla_tensor pla_step_variable(pla_step *step, pla_tensor first);
+PLA_API void pla_step_assign(pla_step *step, pla_tensor variable, pla_tensor value);
+
+/* The calls between these two run `times` times, at least once. Changes that are gathered inside a
+ * loop must be applied inside it. */
+PLA_API void pla_step_repeat(pla_step *step, size_t times);
+PLA_API void pla_step_end_repeat(pla_step *step);
+
+/* Fills `result` from those of inputs[3] that have values. False stops training, with an error. */
+typedef bool pla_step_callback(const pla_view *inputs, const pla_view *result, void *context);
+
+/* Calls your own code at each step, for what the calls above cannot say. `rows` is as for
+ * pla_step_shape. Such a step runs on the calling thread alone. */
+PLA_API pla_tensor pla_step_call(pla_step *step, pla_step_callback *callback, void *context,
+                                 pla_tensor x, pla_tensor y, pla_tensor z, size_t rows,
+                                 size_t columns);
+
 /* ---- Training ---- */
 
 /* What a data set held that the model had to work around. */
@@ -214,7 +343,7 @@ typedef struct {
     int threads;        /* the most to use; a small step uses one */
     const char *device; /* "cpu" (default) or "cuda" */
 
-    const void *own_rule;    /* in place of `rule`; its names must outlive the trainer */
+    const pla_rule *own_rule;    /* in place of `rule`; its names must outlive the trainer */
     const int *frozen;           /* layers whose weights stay as they are; 0 ends */
     const double *class_weights; /* [pla_model_outputs]: how much each class's rows count */
     bool balanced;               /* every class counts the same in all, however few its rows */
@@ -272,7 +401,7 @@ PLA_API const pla_train_options *pla_trainer_options(const pla_trainer *trainer)
 /* The tensors that the trainer keeps; false past the last. What you write there between two calls
  * takes effect.
  * - The rule's: "layer2.weight.feedback", and those of pla_step_keep by their names.
- * - The optimiser's: "layer1.weight.mean" and "layer1.weight.mean_square".
+ * - If it is fed, the optimiser's: "layer1.weight.mean" and "layer1.weight.mean_square".
  * - With `watch`, the last step's "layer1.activity" and "layer1.error" [rows, units], as the rule
  *   accumulated them (a larger batch moves these), and "layer1.weight.change": the mean descent
  *   direction that the rule handed to the optimiser. */

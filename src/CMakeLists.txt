@@ -39,7 +39,7 @@ elseif(CMAKE_SYSTEM_PROCESSOR MATCHES "aarch64|arm64")
 endif()
 
 file(GLOB core_sources CONFIGURE_DEPENDS
-  base/*.c kernels/*.c program/*.c program/cpu/*.c optim/*.c graph/*.c graph/ops/*.c rules/*.c data/*.c model/*.c
+  base/*.c kernels/*.c program/*.c program/cpu/*.c optim/*.c graph/*.c graph/ops/*.c rules/*.c rules/primitives/*.c data/*.c model/*.c
   train/*.c)
 plastica_library(plastica SOURCES ${core_sources} program/cuda/loader.c OBJECTS ${kernel_objects}
   LIBRARIES ${JANSSON_LIBRARY} Threads::Threads ${CMAKE_DL_LIBS} m)

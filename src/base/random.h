@@ -8,7 +8,7 @@
 
 typedef enum {
     PLA_RANDOM_WEIGHTS,
-    PLA_RANDOM_FEEDBACK,
+    PLA_RANDOM_RULE, /* such as feedback weights */
     PLA_RANDOM_ORDER,
     PLA_RANDOM_SPLIT,
     PLA_RANDOM_TASK,

@@ -6,6 +6,7 @@
 
 #include "base/names.h"
 #include "base/spelling.h"
+#include "program/expression.h"
 
 #define SPACES " \t\r\n"
 
@@ -48,8 +49,26 @@ static pla_status add_output_layer(parser *p, pla_error *error) {
     return add_node(p, dense, p->outputs, error);
 }
 
+static pla_status add_custom(parser *p, const char *item, pla_error *error) {
+    const pla_op *op;
+    PLA_TRY(pla_custom_op(item, p->memory, &op, error));
+    return add_node(p, op, 0, error);
+}
+
+/* Cuts off the text up to the next comma that is not in brackets; NULL is left after the last. */
+static char *next_item(char **items) {
+    char *item = *items + strspn(*items, SPACES), *end = item;
+    for (int open = 0; *end && (*end != ',' || open > 0); end++)
+        open += (*end == '(') - (*end == ')');
+    *items = *end ? end + 1 : NULL;
+    *end = '\0';
+    return item;
+}
+
 /* One item between commas: a word, and a size if its op has weights. */
 static pla_status add_item(parser *p, char *item, int position, pla_error *error) {
+    if (pla_is_custom(item))
+        return add_custom(p, item, error);
     char *rest;
     const char *word = strtok_r(item, SPACES, &rest);
     if (!word)
@@ -91,9 +110,9 @@ static pla_status finish(parser *p, pla_error *error) {
     return PLA_OK;
 }
 
-static const char *write_text(const parser *p) {
+static const char *write_text(const parser *p, size_t given_length) {
     const pla_graph *graph = p->graph;
-    size_t room = 32 * (size_t)graph->node_count, used = 0;
+    size_t room = given_length + 32 * (size_t)graph->node_count, used = 0;
     char *text = pla_arena_array(p->memory, room, 1);
     for (int i = 1; text && i < graph->node_count; i++) {
         const pla_node *node = &graph->nodes[i];
@@ -120,8 +139,8 @@ pla_status pla_graph_parse(const char *text, int inputs, int outputs, pla_arena 
     parser p = {graph, memory, .outputs = outputs};
     if (*items)
         for (int position = 1; items; position++)
-            PLA_TRY(add_item(&p, strsep(&items, ","), position, error));
+            PLA_TRY(add_item(&p, next_item(&items), position, error));
     PLA_TRY(finish(&p, error));
-    graph->text = write_text(&p);
+    graph->text = write_text(&p, strlen(text));
     return graph->text ? PLA_OK : PLA_OUT_OF_MEMORY(error);
 }

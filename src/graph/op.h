@@ -2,10 +2,8 @@
 #ifndef PLA_GRAPH_OP_H
 #define PLA_GRAPH_OP_H
 
+#include "base/arena.h"
 #include "program/program.h"
-
-/* What a rule may need of every op in a graph. */
-enum { PLA_HAS_SLOPE = 1 };
 
 enum { PLA_MOST_PARAMETERS = 2 };
 
@@ -24,25 +22,25 @@ typedef struct {
     const pla_tensor *weights; /* the node's own */
 } pla_use;
 
-/* The matrix that an error goes back through, in place of a weight's transpose; or PLA_NONE. */
-typedef pla_tensor pla_feedback;
-
 typedef struct pla_op {
     const char *name;
-    unsigned has;
+    unsigned has; /* of what a rule may need, such as PLA_NEEDS_SLOPES */
     /* Lists its weights, for that many inputs and units. NULL for an op that has none, takes no
      * size, and keeps its input's width. */
     int (*parameters)(int inputs, int units, pla_parameter_shape shapes[PLA_MOST_PARAMETERS]);
     pla_tensor (*predict)(const pla_use *use);
     /* How the output moves when the input moves by `move`. */
     pla_tensor (*predict_change)(const pla_use *use, pla_tensor move);
-    /* The input's error; `feedback` has an entry for each weight. */
-    pla_tensor (*send_back)(const pla_use *use, pla_tensor error, const pla_feedback *feedback);
+    /* The input's error; `feedback` stands in for the weight's transpose, unless it is PLA_NONE. */
+    pla_tensor (*send_back)(const pla_use *use, pla_tensor error, pla_tensor feedback);
     /* Sets each weight's change, summed over the batch. */
     void (*accumulate)(const pla_use *use, pla_tensor error, pla_tensor *changes);
     const void *details; /* for a family of ops that share their functions */
 } pla_op;
 
 pla_status pla_find_op(const char *name, const pla_op **op, pla_error *error);
+
+/* Makes the activation that `text` defines: custom(VALUE; SLOPE). */
+pla_status pla_custom_op(const char *text, pla_arena *memory, const pla_op **op, pla_error *error);
 
 #endif

@@ -4,11 +4,6 @@
 
 #include "graph/graph.h"
 
-/* One tensor for each site, or for each node, or for each weight. All start as PLA_NONE. */
-typedef struct {
-    pla_tensor at[PLA_MOST_NODES + 1];
-} pla_tensors;
-
 /* A graph, with its weights as tensors of a program. */
 typedef struct {
     pla_program *program;
@@ -20,30 +15,35 @@ typedef struct {
 void pla_net_start(pla_net *net, pla_program *program, const pla_graph *graph,
                    const pla_view *weights);
 
-/* The values of all nodes, under one setting of the sites. */
-typedef struct {
+/* The values of all nodes, under one setting of the sites. Those that no one reads cost nothing. */
+struct pla_pass {
     const pla_net *net;
-    pla_tensors values;
-} pla_pass;
+    pla_tensor values[PLA_MOST_NODES + 1];      /* of each node */
+    pla_tensor predictions[PLA_MOST_NODES + 1]; /* of each site, by the one before */
+};
 
-/* Each site takes the value that the one before predicts for it. */
-pla_pass pla_forward(const pla_net *net, pla_tensor input);
+/* Each site but the last has its entry in `values`, or where that is PLA_NONE, its prediction. */
+void pla_pass_start(pla_pass *pass, const pla_net *net, const pla_tensor *values);
 
-/* Each site takes its value in `base` plus its entry in `moves`. */
-pla_pass pla_moved(const pla_pass *base, const pla_tensors *moves);
+/* Each site but the last has its value in `base` plus its entry in `moves`. */
+void pla_pass_move(pla_pass *pass, const pla_pass *base, const pla_tensor *moves);
 
-static inline pla_tensor pla_site_value(const pla_pass *pass, int site) {
-    return pass->values.at[pass->net->graph->sites[site]];
-}
+/* The node that has the site's weights. Its input is the activity of the site before. */
+int pla_layer_node(const pla_graph *graph, int site);
 
-/* How the prediction of `site` changes from that in `base` when the sites move by `moves`. It is
- * accurate relative to the moves, however small they are beside the values. */
-pla_tensor pla_predict_change(const pla_pass *base, int site, const pla_tensors *moves);
+/* The first op from node `last` back to just after node `first` that has no slope, or NULL. */
+const pla_op *pla_op_without_slope(const pla_graph *graph, int first, int last);
 
-/* Sends the error of `site` back through its ops, and adds what arrives to `errors` at the site
- * before. `feedback` has an entry for each weight. Adds each weight's change to `changes`, unless
- * that is NULL. */
-void pla_go_back(const pla_pass *pass, int site, pla_tensor error, const pla_feedback *feedback,
-                 pla_tensors *errors, pla_tensor *changes);
+/* How the prediction of `site` changes when the site before moves. It is accurate relative to the
+ * move, however small that is beside the values. */
+pla_tensor pla_pass_change(const pla_pass *base, int site, pla_tensor move);
+
+/* From the error of node `last` to that of node `first`. */
+pla_tensor pla_pass_send_back(const pla_pass *pass, int first, int last, pla_tensor error,
+                              pla_tensor feedback);
+
+/* The changes of a node's weights, from its error. */
+void pla_pass_accumulate(const pla_pass *pass, int node, pla_tensor error,
+                         pla_tensor changes[PLA_MOST_PARAMETERS]);
 
 #endif

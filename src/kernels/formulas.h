@@ -13,6 +13,17 @@
     X(MULTIPLY, 2, x * y)                                                                          \
     X(SCALE, 1, p * x)                                                                             \
     X(MIX, 2, p * x + q * y)                                                                       \
+    X(SHIFT, 1, x + p)                                                                             \
+    X(DIVIDE, 2, x / y)                                                                            \
+    X(MAXIMUM, 2, maximum(x, y))                                                                   \
+    X(MINIMUM, 2, minimum(x, y))                                                                   \
+    X(ABOVE, 2, if_above(x, y, splat(1), splat(0)))                                                \
+    X(WHERE, 3, if_above(x, splat(0), y, z))                                                       \
+    X(ABS, 1, magnitude(x))                                                                        \
+    X(SIGN, 1, if_above(x, splat(0), splat(1), if_above(splat(0), x, splat(-1), x)))               \
+    X(SQRT, 1, root(x))                                                                            \
+    X(LOG, 1, any_logarithm(x))                                                                    \
+    X(SOFTPLUS, 1, softplus(x))                                                                    \
     X(EXP, 1, exponential(x))                                                                      \
     /* Activations f(x). */                                                                        \
     X(STEP, 1, if_above(x, splat(0), splat(1), splat(0)))                                          \
@@ -34,6 +45,7 @@
     X(RELU_CHANGE, 2, relu_change(x, y))                                                           \
     X(LEAKY_RELU_CHANGE, 2, LEAK * x + (1 - LEAK) * relu_change(x, y))                             \
     X(GELU_CHANGE, 3, change(x, gelu_slope(y + 0.5f * x), gelu(y + x) - z))                        \
+    X(ANY_CHANGE, 3, change(x, y, z)) /* from the midpoint's slope y and the difference z */       \
     /* Errors and losses of a prediction y, for the target x. */                                   \
     X(SIGMOID_ERROR, 2, x - sigmoid(y))                                                            \
     X(EXP_ERROR, 2, x - exponential(y))                                                            \

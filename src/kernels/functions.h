@@ -38,6 +38,12 @@ PLA_INLINE vec logarithm(vec x) {
     return n * 0.693147181f + s * series;
 }
 
+/* Also −∞ at 0, and NaN below. A root brings any float into the range of `logarithm`. */
+PLA_INLINE vec any_logarithm(vec x) {
+    vec huge = 2 * logarithm(root(x)) + (x - x);
+    return if_above(x, splat(1e30f), huge, if_above(x, splat(0), logarithm(x), -1 / root(x)));
+}
+
 PLA_INLINE vec hyperbolic_tangent(vec x) {
     vec scale, rest = reduced_exponential(2 * clamped(x, -10, 10), &scale);
     vec rise = scale * rest + (scale - 1); /* e^2x − 1 */

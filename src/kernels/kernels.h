@@ -16,7 +16,7 @@ typedef struct {
     ptrdiff_t stride; /* 0 repeats one row */
 } pla_matrix;
 
-enum { PLA_SOURCE_INPUTS, PLA_SOURCE_TARGETS, PLA_SOURCE_COUNT };
+enum { PLA_SOURCE_INPUTS, PLA_SOURCE_TARGETS, PLA_SOURCE_WEIGHTS, PLA_SOURCE_COUNT };
 
 /* One thread's view of the world outside the step. */
 typedef struct {

@@ -91,7 +91,7 @@ static pla_status read_model(const pla_safetensors *stored, pla_model *model, pl
     PLA_TRY(read_transform(stored, model, error));
     PLA_TRY(pla_model_shape(model, net, loss, error));
     PLA_TRY(pla_safetensors_check(stored, &model->graph, error));
-    PLA_TRY(pla_model_allocate(model, &model->memory, error));
+    PLA_TRY(pla_model_allocate(model, error));
     for (int i = 0; i < model->graph.parameter_count; i++)
         PLA_TRY(pla_safetensors_read(stored, &model->weights[i], error));
     const char *broken = pla_model_broken_tensor(model);

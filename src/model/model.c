@@ -12,7 +12,7 @@
 
 pla_status pla_model_shape(pla_model *model, const char *net, const char *loss, pla_error *error) {
     size_t inputs = pla_transform_inputs(model->transform), outputs = pla_model_outputs(model);
-    PLA_TRY(pla_find_loss(loss, &model->loss, error));
+    PLA_TRY(pla_find_loss(loss, &model->memory, &model->loss, error));
     if (model->loss->for_classes && pla_model_task(model) != PLA_TASK_CLASSES)
         return PLA_FAIL(error, PLA_ERROR_OPTION, "the loss %s is for classes, not for regression",
                         loss);
@@ -24,16 +24,17 @@ pla_status pla_model_shape(pla_model *model, const char *net, const char *loss, 
     return pla_graph_parse(net, (int)inputs, (int)outputs, &model->memory, &model->graph, error);
 }
 
-pla_status pla_model_allocate(pla_model *model, pla_arena *memory, pla_error *error) {
+pla_status pla_model_allocate(pla_model *model, pla_error *error) {
     const pla_graph *graph = &model->graph;
-    model->weights = pla_arena_array(memory, (size_t)graph->parameter_count, sizeof(pla_view));
+    model->weights =
+        pla_arena_array(&model->memory, (size_t)graph->parameter_count, sizeof(pla_view));
     if (!model->weights)
         return PLA_OUT_OF_MEMORY(error);
     for (int i = 0; i < graph->parameter_count; i++) {
         const pla_parameter *weight = &graph->parameters[i];
         size_t rows = (size_t)weight->shape.rows, columns = (size_t)weight->shape.columns;
         size_t stride = (size_t)pla_stride(weight->shape.columns);
-        float *values = pla_arena_array(memory, rows, stride * sizeof(float));
+        float *values = pla_arena_array(&model->memory, rows, stride * sizeof(float));
         if (!values)
             return PLA_FAIL(error, PLA_ERROR_MEMORY, "out of memory: %s is too large at %zu by %zu",
                             weight->name, rows, columns);
@@ -60,7 +61,7 @@ static pla_status build(pla_model *model, const pla_data *training,
     PLA_TRY(pla_transform_fit(training, options, &model->transform, error));
     PLA_TRY(options->loss ? pla_model_shape(model, net, options->loss, error)
                           : shape_by_default(model, net, error));
-    PLA_TRY(pla_model_allocate(model, &model->memory, error));
+    PLA_TRY(pla_model_allocate(model, error));
     for (int i = 0; i < model->graph.parameter_count; i++)
         if (!model->graph.parameters[i].shape.bias)
             pla_init_fill(&init, pla_random_stream(options->seed, PLA_RANDOM_WEIGHTS, (uint32_t)i),

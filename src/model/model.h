@@ -20,8 +20,8 @@ struct pla_model {
 /* Given the transform, sets the loss and the graph. */
 pla_status pla_model_shape(pla_model *model, const char *net, const char *loss, pla_error *error);
 
-/* Given the graph, makes its weights, all zero, in `memory`. */
-pla_status pla_model_allocate(pla_model *model, pla_arena *memory, pla_error *error);
+/* Given the graph, makes its weights, all zero. */
+pla_status pla_model_allocate(pla_model *model, pla_error *error);
 
 /* The width of the network's last node. */
 static inline int pla_model_units(const pla_model *model) {

@@ -62,12 +62,14 @@ static pla_program write_program(const pla_model *model, purpose wanted, double 
     pla_net_start(&net, &program, &model->graph, model->weights);
     pla_tensor input =
         pla_gather(&program, PLA_SOURCE_INPUTS, model->graph.nodes[0].width, density);
-    pla_pass pass = pla_forward(&net, input);
-    pla_tensor prediction = pla_site_value(&pass, model->graph.site_count - 1);
-    pla_scatter(&program, pla_loss_answer(model->loss, &program, prediction));
-    if (wanted.scores)
-        pla_loss_error(model->loss, &program, prediction,
-                       pla_gather(&program, PLA_SOURCE_TARGETS, pla_model_units(model), 1), true);
+    pla_pass pass;
+    pla_pass_start(&pass, &net, (pla_tensor[PLA_MOST_NODES + 1]){input});
+    pla_tensor prediction = pass.predictions[model->graph.site_count - 1];
+    pla_tensor target = pla_gather(&program, PLA_SOURCE_TARGETS, pla_model_units(model), 1);
+    pla_verdict verdict = pla_loss_judge(model->loss, &program, prediction, target);
+    pla_scatter(&program, verdict.answer);
+    if (wanted.scores) /* else nothing reads the targets, and they are never gathered */
+        pla_tally(&program, verdict.value);
     return program;
 }
 
@@ -119,8 +121,9 @@ static pla_status run(pla_predictor *predictor, const pla_examples *examples, de
     const pla_model *model = predictor->model;
     size_t units = (size_t)pla_model_units(model), step = to.scorer ? 0 : pla_model_outputs(model);
     PLA_TRY(plan(predictor, examples, to.scorer != NULL, error));
-    PLA_TRY(predictor->runner->load(predictor->runner,
-                                    (pla_source[]){examples->inputs, examples->targets}, error));
+    PLA_TRY(predictor->runner->load(
+        predictor->runner, (pla_source[PLA_SOURCE_COUNT]){examples->inputs, examples->targets},
+        error));
     size_t chunk = (size_t)CHUNK_BATCHES * (size_t)predictor->planned.batch;
     for (size_t done = 0; done < examples->count; done += chunk) {
         size_t left = examples->count - done;
@@ -152,6 +155,15 @@ pla_status pla_predict(pla_predictor *predictor, const pla_data *data, double *o
     if (remarks)
         *remarks = examples.remarks;
     pla_examples_free(&examples);
+    return status;
+}
+
+pla_status pla_predict_array(pla_predictor *predictor, const pla_array *inputs, double *outputs,
+                             pla_error *error) {
+    pla_data *data;
+    PLA_TRY(pla_data_from_arrays(inputs, NULL, &data, error));
+    pla_status status = pla_predict(predictor, data, outputs, NULL, error);
+    pla_data_free(data);
     return status;
 }
 

@@ -101,6 +101,18 @@ double pla_optimizer_default_rate(const pla_optimizer *optimizer) {
     return optimizer->method->default_rate * fmin(1, 4 * (1 - optimizer->momentum));
 }
 
+bool pla_optimizer_keeps_mean(const pla_optimizer *optimizer) {
+    return optimizer->method->mean_gain > 0 || optimizer->momentum > 0;
+}
+
+bool pla_optimizer_keeps_mean_square(const pla_optimizer *optimizer) {
+    return optimizer->method->square_gain > 0;
+}
+
+pla_tensor pla_per_row(pla_program *program) {
+    return pla_fed(program, PER_ROW);
+}
+
 static void clip(const writer *w, pla_update *updates, size_t count) {
     pla_program *program = w->program;
     pla_tensor squares = PLA_NONE;

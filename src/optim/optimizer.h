@@ -14,7 +14,7 @@ typedef struct {
 typedef struct {
     pla_tensor weight, change;
     bool decays;
-    pla_tensor mean, mean_square; /* the optimiser's own; made at the first update */
+    pla_tensor mean, mean_square; /* its averages; made at the first update unless given */
 } pla_update;
 
 /* Reads and checks the options. The result's epsilon is for the caller to set. */
@@ -23,6 +23,12 @@ pla_status pla_optimizer_from(const pla_train_options *options, pla_optimizer *o
 
 const char *pla_optimizer_name(const pla_optimizer *optimizer);
 double pla_optimizer_default_rate(const pla_optimizer *optimizer);
+
+bool pla_optimizer_keeps_mean(const pla_optimizer *optimizer);
+bool pla_optimizer_keeps_mean_square(const pla_optimizer *optimizer);
+
+/* A fed scalar: 1 / the rows of the step's batch. */
+pla_tensor pla_per_row(pla_program *program);
 
 /* Writes the update of every weight that has a change. */
 void pla_optimizer_write(const pla_optimizer *optimizer, pla_program *program, pla_update *updates,

@@ -26,17 +26,21 @@ static pla_tensor add_tensor(pla_program *program, pla_tensor_info info) {
     return program->tensor_count++;
 }
 
-/* A copy, since the array moves as it grows. */
-static pla_tensor_info info_of(const pla_program *program, pla_tensor tensor) {
-    return program->out_of_memory ? (pla_tensor_info){0} : program->tensors[tensor];
-}
-
 pla_program pla_program_start(int batch) {
     pla_program program = {.batch = batch};
     pla_constant(&program, 0);  /* PLA_NONE */
     pla_constant(&program, 1);  /* PLA_ONE */
     pla_constant(&program, -1); /* PLA_MINUS_ONE */
     return program;
+}
+
+pla_program pla_program_copy(const pla_program *program, int batch) {
+    pla_program copy = {.batch = batch, .out_of_memory = program->out_of_memory};
+    for (pla_tensor t = 0; t < program->tensor_count; t++)
+        add_tensor(&copy, program->tensors[t]);
+    for (int i = 0; i < program->call_count; i++)
+        pla_emit(&copy, program->calls[i], 0, 0);
+    return copy;
 }
 
 void pla_program_free(pla_program *program) {
@@ -50,7 +54,7 @@ pla_tensor pla_new_tensor(pla_program *program, pla_lifetime lifetime, int rows,
 }
 
 pla_tensor pla_tensor_like(pla_program *program, pla_lifetime lifetime, pla_tensor model) {
-    pla_tensor_info shape = info_of(program, model);
+    pla_tensor_info shape = pla_info(program, model);
     return pla_new_tensor(program, lifetime, shape.rows, shape.columns);
 }
 
@@ -67,6 +71,16 @@ pla_tensor pla_fed(pla_program *program, int slot) {
     return add_tensor(program, (pla_tensor_info){PLA_FED, 1, 1, .slot = slot});
 }
 
+pla_shape_text pla_describe_shape(const pla_program *program, pla_tensor tensor) {
+    pla_tensor_info info = pla_info(program, tensor);
+    pla_shape_text shape;
+    if (info.rows == PLA_BATCH)
+        (void)snprintf(shape.text, sizeof shape.text, "[batch, %d]", info.columns);
+    else
+        (void)snprintf(shape.text, sizeof shape.text, "[%d, %d]", info.rows, info.columns);
+    return shape;
+}
+
 pla_tensor pla_emit(pla_program *program, pla_call call, int rows, int columns) {
     if (!call.out && columns)
         call.out = pla_new_tensor(program, PLA_TEMPORARY, rows, columns);
@@ -80,7 +94,7 @@ pla_tensor pla_emit(pla_program *program, pla_call call, int rows, int columns) 
 }
 
 static pla_tensor emit_shaped_as_input(pla_program *program, pla_call call) {
-    pla_tensor_info shape = info_of(program, call.in[0]);
+    pla_tensor_info shape = pla_info(program, call.in[0]);
     return pla_emit(program, call, shape.rows, shape.columns);
 }
 
@@ -113,11 +127,25 @@ pla_tensor pla_product(pla_program *program, pla_product_form form, pla_tensor l
                        pla_tensor right, pla_tensor added) {
     if (!left || !right)
         return added;
-    pla_tensor_info a = info_of(program, left), b = info_of(program, right);
+    pla_tensor_info a = pla_info(program, left), b = pla_info(program, right);
     pla_call call = {PLA_CALL_PRODUCT, .in = {left, right, added}, .by = {PLA_ONE, PLA_ONE},
                      .form = form};
     return pla_emit(program, call, form == PLA_LEFT_TRANSPOSED ? a.columns : a.rows,
                     form == PLA_RIGHT_TRANSPOSED ? b.rows : b.columns);
+}
+
+static pla_tensor filled_row(pla_program *program, pla_tensor scalar, int columns) {
+    pla_tensor zeros = pla_new_tensor(program, PLA_STATE, 1, columns);
+    return PLA_MAP(program, PLA_SHIFT, .in = {zeros}, .by = {scalar});
+}
+
+pla_tensor pla_spread(pla_program *program, pla_tensor x, int columns) {
+    pla_tensor_info info = pla_info(program, x);
+    if (info.columns == columns && info.lifetime != PLA_CONSTANT)
+        return x;
+    if (info.rows == 1)
+        return filled_row(program, x, columns);
+    return pla_product(program, PLA_PLAIN, x, filled_row(program, PLA_ONE, columns), PLA_NONE);
 }
 
 pla_tensor pla_log_softmax(pla_program *program, pla_tensor x) {

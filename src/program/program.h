@@ -7,10 +7,9 @@
 
 #include "kernels/kernels.h"
 
-/* A tensor's number. PLA_NONE is an absent operand; to the arithmetic below it is a tensor of
- * zeros, so work on errors that are known to be zero is never written down. */
-typedef int pla_tensor;
-enum { PLA_NONE, PLA_ONE, PLA_MINUS_ONE };
+/* A pla_tensor is a tensor's number. PLA_NONE is an absent operand; to the arithmetic below it is a
+ * tensor of zeros, so work on errors that are known to be zero is never written down. */
+enum { PLA_ONE = PLA_NONE + 1, PLA_MINUS_ONE };
 
 /* As a number of rows: one for each sample of the batch, however many it has at that step. */
 enum { PLA_BATCH = -1 };
@@ -36,6 +35,7 @@ typedef struct {
     float constant; /* a constant's value */
     int slot;       /* which of the fed scalars */
     float density;  /* the share of elements that are not zero, where it was measured; else 1 */
+    bool variable;  /* a rule may assign to it */
 } pla_tensor_info;
 
 /* The kernels of kernels/kernels.h, and the two ends of a loop. */
@@ -50,15 +50,10 @@ typedef enum {
     PLA_CALL_LOG_SOFTMAX,
     PLA_CALL_TOTAL,
     PLA_CALL_TALLY,
+    PLA_CALL_BACK, /* to the user's code */
     PLA_CALL_REPEAT,
     PLA_CALL_END,
 } pla_call_kind;
-
-typedef enum {
-    PLA_PLAIN,            /* activities × weights */
-    PLA_RIGHT_TRANSPOSED, /* errors × weightsᵀ */
-    PLA_LEFT_TRANSPOSED, /* activitiesᵀ × errors; a scalar on the left stands for a column of it */
-} pla_product_form;
 
 /* How the threads share a call, or a tensor. */
 typedef enum {
@@ -83,7 +78,9 @@ typedef struct {
     pla_product_form form; /* of a product */
     int source;            /* of a gather */
     int times;             /* of a repeat */
-    pla_split split;       /* chosen by the planner */
+    pla_step_callback *callback;
+    void *context;
+    pla_split split; /* chosen by the planner */
 } pla_call;
 
 typedef struct {
@@ -95,6 +92,9 @@ typedef struct {
 } pla_program;
 
 pla_program pla_program_start(int batch);
+
+/* The same step for another batch. */
+pla_program pla_program_copy(const pla_program *program, int batch);
 void pla_program_free(pla_program *program);
 
 /* ---- Tensors ---- */
@@ -104,6 +104,18 @@ pla_tensor pla_tensor_like(pla_program *program, pla_lifetime lifetime, pla_tens
 pla_tensor pla_external(pla_program *program, const pla_view *view);
 pla_tensor pla_constant(pla_program *program, double value);
 pla_tensor pla_fed(pla_program *program, int slot);
+
+/* A copy, since the array moves as it grows. */
+static inline pla_tensor_info pla_info(const pla_program *program, pla_tensor tensor) {
+    return program->out_of_memory ? (pla_tensor_info){0} : program->tensors[tensor];
+}
+
+typedef struct {
+    char text[32];
+} pla_shape_text;
+
+/* For messages: "[batch, 10]". */
+pla_shape_text pla_describe_shape(const pla_program *program, pla_tensor tensor);
 
 static inline int pla_rows_at(const pla_tensor_info *tensor, int batch) {
     return tensor->rows == PLA_BATCH ? batch : tensor->rows;
@@ -125,9 +137,13 @@ pla_tensor pla_subtract(pla_program *program, pla_tensor x, pla_tensor y);
 /* x += rate × y, in place; a new tensor if x is PLA_NONE. */
 pla_tensor pla_advance(pla_program *program, pla_tensor x, pla_tensor rate, pla_tensor y);
 
-/* left × right + added, where `added` may be absent, or one row for all. */
+/* left × right + added, where `added` may be absent, or one row for all. A scalar on the left of
+ * PLA_LEFT_TRANSPOSED stands for a column of it. */
 pla_tensor pla_product(pla_program *program, pla_product_form form, pla_tensor left,
                        pla_tensor right, pla_tensor added);
+
+/* A tensor of one column, or a constant, repeated over that many columns. */
+pla_tensor pla_spread(pla_program *program, pla_tensor x, int columns);
 
 pla_tensor pla_log_softmax(pla_program *program, pla_tensor x);
 pla_tensor pla_total(pla_program *program, pla_tensor x);

@@ -35,7 +35,8 @@ static void close_gaps(pla_program *program) {
 static void drop_unread(pla_program *program, uses *used) {
     for (int i = program->call_count - 1; i >= 0; i--) {
         pla_call *call = &program->calls[i];
-        if (is_temporary(program, call->out) && used[call->out].reads == 0)
+        if (is_temporary(program, call->out) && used[call->out].reads == 0 &&
+            call->kind != PLA_CALL_BACK)
             remove_call(used, call);
     }
     close_gaps(program);
@@ -92,7 +93,8 @@ static void fold(pla_program *program, uses *used) {
             continue;
         int side = map->in[1] == t;
         if (map->in[side] != t || !is_temporary(program, t) || used[t].reads != 1 ||
-            pla_reads(product, map->out))
+            pla_reads(product, map->out) ||
+            !pla_same_shape(&program->tensors[t], &program->tensors[map->out]))
             continue;
         pla_call folded = {PLA_CALL_PRODUCT, map->out,
                            .in = {product->in[0], product->in[1], map->in[!side]},

@@ -6,23 +6,23 @@
  *   ΔW[l] = f(a[l−1])ᵀ d[l]
  *
  * Every d is found before any weight changes. */
-#include "rules/rule.h"
+#include "plastica.h"
 
-void pla_write_backward_sweep(pla_step *step) {
-    pla_pass pass = pla_forward(&step->net, step->input);
-    pla_tensors d = {{PLA_NONE}};
-    d.at[step->output] = pla_observe(step, pla_site_value(&pass, step->output));
-    for (int site = step->output; site > 0; site--) {
-        pla_send_back(step, &pass, site, d.at[site], &d);
-        pla_accumulate(step, &pass, site, d.at[site]);
+static void write_step(pla_step *step, void *context) {
+    (void)context;
+    int last = pla_step_layers(step);
+    const pla_pass *pass = pla_step_forward(step, pla_step_input(step));
+    pla_tensor d = pla_step_observe(step, pla_step_value(step, pass, last));
+    for (int layer = last; layer > 0; layer--) {
+        pla_step_accumulate(step, pass, layer, d);
+        d = pla_step_send_back(step, pass, layer, d, PLA_NONE);
     }
-    pla_apply(step);
+    pla_step_apply(step);
 }
 
 const pla_rule pla_rule_backprop = {
     .info = {.name = "backprop",
              .summary = "backpropagation: errors go back through the transposed weights"},
-    .needs = PLA_HAS_SLOPE,
-    .epsilon = 1e-8,
-    .write = pla_write_backward_sweep,
+    .write = write_step,
+    .needs = PLA_NEEDS_SLOPES,
 };

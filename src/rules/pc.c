@@ -10,7 +10,7 @@
  * The errors shrink with each layer from the output, and in float32 x − mu would soon be rounding
  * noise. So x and mu are both kept as their moves away from the forward pass. */
 #include "base/status.h"
-#include "rules/rule.h"
+#include "rules/step.h"
 
 enum { STEPS, STATE_RATE };
 
@@ -20,59 +20,60 @@ static const pla_rule_option options[] = {
 };
 
 typedef struct {
-    pla_pass start;
-    pla_tensor first_error; /* at the output, before anything moved */
-    pla_tensors moves;      /* x − its value in `start` */
+    int last;
+    const pla_pass *start;
+    pla_tensor first_error;                /* at the output, before anything moved */
+    pla_tensor moves[PLA_MOST_NODES + 1];  /* x − its value in `start` */
+    pla_tensor errors[PLA_MOST_NODES + 1]; /* PLA_NONE, which is zero, until the wave arrives */
 } states;
 
-static pla_tensors errors_of(pla_step *step, const states *x) {
-    pla_tensors e = {{PLA_NONE}};
-    for (int site = 1; site < step->output; site++)
-        e.at[site] = pla_subtract(step->program, x->moves.at[site],
-                                  pla_predict_change(&x->start, site, &x->moves));
-    pla_tensor change = pla_predict_change(&x->start, step->output, &x->moves);
-    pla_tensor mu = pla_add(step->program, pla_site_value(&x->start, step->output), change);
-    e.at[step->output] = change ? pla_output_error(step, mu) : x->first_error;
-    return e;
+static void find_errors(pla_step *step, states *x) {
+    for (int l = 1; l < x->last; l++)
+        x->errors[l] = pla_subtract(&step->program, x->moves[l],
+                                    pla_step_prediction_change(step, x->start, l, x->moves));
+    pla_tensor change = pla_step_prediction_change(step, x->start, x->last, x->moves);
+    pla_tensor mu = pla_add(&step->program, pla_step_value(step, x->start, x->last), change);
+    x->errors[x->last] = change ? pla_step_error(step, mu) : x->first_error;
 }
 
 static void settle_once(pla_step *step, states *x) {
-    pla_tensor rate = pla_constant(step->program, step->options[STATE_RATE]);
-    pla_tensors e = errors_of(step, x), pulls = {{PLA_NONE}};
-    pla_pass now = pla_moved(&x->start, &x->moves);
-    for (int site = step->output; site > 1; site--)
-        pla_send_back(step, &now, site, e.at[site], &pulls);
-    for (int site = 1; site < step->output; site++)
-        x->moves.at[site] = pla_advance(step->program, x->moves.at[site], rate,
-                                        pla_subtract(step->program, pulls.at[site], e.at[site]));
+    pla_tensor rate = pla_constant(&step->program, pla_step_option(step, STATE_RATE));
+    find_errors(step, x);
+    const pla_pass *now = pla_step_move(step, x->start, x->moves);
+    for (int l = 1; l < x->last; l++) {
+        pla_tensor pull = pla_step_send_back(step, now, l + 1, x->errors[l + 1], PLA_NONE);
+        x->moves[l] = pla_advance(&step->program, x->moves[l], rate,
+                                  pla_subtract(&step->program, pull, x->errors[l]));
+    }
 }
 
-static void write_step(pla_step *step) {
-    states x = {.start = pla_forward(&step->net, step->input)};
-    x.first_error = pla_observe(step, pla_site_value(&x.start, step->output));
+static void write_step(pla_step *step, void *context) {
+    (void)context;
+    states x = {pla_step_layers(step), .start = pla_step_forward(step, pla_step_input(step))};
+    x.first_error = pla_step_observe(step, pla_step_value(step, x.start, x.last));
 
     /* The errors reach one more layer at each step. These steps are written out one by one, and so
      * have no work for the layers that are still at rest; all later steps are alike. */
-    int steps = (int)step->options[STEPS], spreading = pla_least(steps, step->output - 1);
+    int steps = (int)pla_step_option(step, STEPS), spreading = pla_least(steps, x.last - 1);
     for (int i = 0; i < spreading; i++)
         settle_once(step, &x);
     if (steps > spreading) {
-        pla_repeat(step->program, steps - spreading);
+        pla_step_repeat(step, (size_t)(steps - spreading));
         settle_once(step, &x);
-        pla_end_repeat(step->program);
+        pla_step_end_repeat(step);
     }
 
-    pla_tensors e = errors_of(step, &x);
-    pla_pass settled = pla_moved(&x.start, &x.moves);
-    for (int site = 1; site <= step->output; site++)
-        pla_accumulate(step, &settled, site, e.at[site]);
-    pla_apply(step);
+    find_errors(step, &x);
+    const pla_pass *settled = pla_step_move(step, x.start, x.moves);
+    for (int l = 1; l <= x.last; l++)
+        pla_step_accumulate(step, settled, l, x.errors[l]);
+    pla_step_apply(step);
 }
 
 const pla_rule pla_rule_pc = {
     .info = {"pc", "predictive coding: states settle to explain the target, then weights follow",
              options, PLA_COUNT(options)},
-    .needs = PLA_HAS_SLOPE,
+    .needs = PLA_NEEDS_SLOPES,
     .epsilon = 1e-12,
     .write = write_step,
 };

@@ -5,7 +5,7 @@
 
 #include "base/names.h"
 #include "base/spelling.h"
-#include "rules/rule.h"
+#include "rules/table.h"
 
 #define RULES(X) X(backprop) X(fa) X(pc)
 
@@ -46,8 +46,8 @@ static pla_status read_setting(const char *setting, const pla_rule *rule, double
     (void)snprintf(name, sizeof name, "%.*s", (int)fmin((double)(equals - setting), sizeof name),
                    setting);
     const pla_rule *aim = rule;
-    if (strchr(name, '.'))
-        PLA_TRY(find_rule(strsep(&key, "."), &aim, error));
+    if (strchr(name, '.') && strcmp(strsep(&key, "."), rule->info.name) != 0)
+        PLA_TRY(find_rule(name, &aim, error));
     size_t index;
     double value;
     (void)snprintf(kind, sizeof kind, "%s option", aim->info.name);
@@ -59,19 +59,39 @@ static pla_status read_setting(const char *setting, const pla_rule *rule, double
     return PLA_OK;
 }
 
-pla_status pla_choose_rule(const char *name, const char *const *settings, const pla_rule **rule,
+static pla_status check_own_rule(const pla_rule *rule, pla_error *error) {
+    if (!rule->info.name || !rule->write)
+        return PLA_FAIL(error, PLA_ERROR_OPTION,
+                        "a rule needs a name and a function that writes its step");
+    if (rule->info.option_count > PLA_MOST_OPTIONS)
+        return PLA_FAIL(error, PLA_ERROR_OPTION, "a rule may have at most %d options",
+                        PLA_MOST_OPTIONS);
+    if (!(rule->epsilon >= 0 && rule->epsilon <= 1))
+        return PLA_FAIL(error, PLA_ERROR_OPTION, "a rule's epsilon must be from 0 to 1");
+    for (size_t i = 0; i < rule->info.option_count; i++)
+        if (!rule->info.options[i].name || !isfinite(rule->info.options[i].initial))
+            return PLA_FAIL(error, PLA_ERROR_OPTION,
+                            "option %zu of %s needs a name and a finite default", i + 1,
+                            rule->info.name);
+    return PLA_OK;
+}
+
+pla_status pla_choose_rule(const pla_train_options *options, const pla_rule **rule,
                            double values[PLA_MOST_OPTIONS], pla_error *error) {
-    PLA_TRY(find_rule(name ? name : pla_rule_backprop.info.name, rule, error));
+    *rule = options->own_rule;
+    PLA_TRY(*rule ? check_own_rule(*rule, error)
+                  : find_rule(options->rule ? options->rule : pla_rule_backprop.info.name, rule,
+                              error));
     for (size_t i = 0; i < (*rule)->info.option_count; i++)
         values[i] = (*rule)->info.options[i].initial;
-    for (; settings && *settings; settings++)
+    for (const char *const *settings = options->settings; settings && *settings; settings++)
         PLA_TRY(read_setting(*settings, *rule, values, error));
     return PLA_OK;
 }
 
 pla_status pla_check_needs(const pla_rule *rule, const pla_graph *graph, pla_error *error) {
     for (int i = 1; i < graph->node_count; i++)
-        if (rule->needs & ~graph->nodes[i].op->has & PLA_HAS_SLOPE)
+        if (rule->needs & ~graph->nodes[i].op->has & PLA_NEEDS_SLOPES)
             return PLA_FAIL(error, PLA_ERROR_OPTION,
                             "%s cannot train through '%s' (item %d of the net): it has no slope to "
                             "carry an error back",

@@ -1,32 +1,12 @@
 #include "train/guard.h"
 
 #include <math.h>
-#include <string.h>
 
 #include "base/status.h"
 #include "model/predictor.h"
 
 #define BLOWN_UP 1e4 /* times the yardstick */
 enum { TRIAL_ROWS = 8 };
-
-static void copy_weights(const pla_model *to, const pla_model *from) {
-    for (int i = 0; i < to->graph.parameter_count; i++)
-        memcpy(to->weights[i].values, from->weights[i].values,
-               to->weights[i].rows * to->weights[i].stride * sizeof(float));
-}
-
-bool pla_guard_start(pla_guard *guard, const pla_model *model, const pla_examples *examples,
-                     pla_arena *memory) {
-    *guard = (pla_guard){*model, examples, 1};
-    bool allocated = pla_model_allocate(&guard->first, memory, NULL) == PLA_OK;
-    if (allocated)
-        copy_weights(&guard->first, model);
-    return allocated;
-}
-
-void pla_guard_restore(const pla_guard *guard, pla_model *model) {
-    copy_weights(model, &guard->first);
-}
 
 static pla_status mean_loss(const pla_guard *guard, const pla_model *model, const uint32_t *rows,
                             size_t count, double *loss, pla_error *error) {

@@ -4,7 +4,8 @@
 
 #include "base/status.h"
 
-enum { MOST_BATCH = 1 << 24 };
+#define USUAL_EPSILON 1e-8
+#define MOST_RATE 1e30
 
 /* Small data sets get smaller batches and more epochs, so that they too take enough steps. */
 enum { LEAST_DEFAULT_BATCH = 32, MOST_DEFAULT_BATCH = 128, STEPS_IN_EPOCH = 64 };
@@ -15,12 +16,9 @@ static pla_status check_ranges(const pla_train_options *options, pla_error *erro
         const char *name;
         double value, below;
     } ranges[] = {
-        {"rate", options->rate, 1e30},
-        {"momentum", options->momentum, 1},
-        {"decay", options->decay, 1e30},
-        {"clip", options->clip, 1e30},
-        {"warmup", options->warmup, 1},
-        {"epochs", (double)options->epochs, UINT32_MAX},
+        {"rate", options->rate, MOST_RATE},       {"momentum", options->momentum, 1},
+        {"decay", options->decay, 1e30},          {"clip", options->clip, 1e30},
+        {"warmup", options->warmup, 1},           {"epochs", (double)options->epochs, UINT32_MAX},
         {"threads", options->threads, INT32_MAX},
     };
     for (size_t i = 0; i < PLA_COUNT(ranges); i++)
@@ -34,23 +32,42 @@ pla_status pla_recipe_read(const pla_train_options *options, pla_recipe *recipe,
     *recipe = (pla_recipe){.options = options ? *options : (pla_train_options){0}};
     pla_train_options *own = &recipe->options;
     PLA_TRY(check_ranges(own, error));
-    PLA_TRY(pla_choose_rule(own->rule, own->settings, &recipe->rule, recipe->settings, error));
+    const pla_rule *rule;
+    PLA_TRY(pla_choose_rule(own, &rule, recipe->settings, error));
+    recipe->rule = *rule;
     PLA_TRY(pla_optimizer_from(own, &recipe->optimizer, error));
     PLA_TRY(pla_find_schedule(own->schedule, &recipe->schedule, error));
     PLA_TRY(pla_find_device(own->device, &recipe->device, error));
-    recipe->optimizer.epsilon = recipe->rule->epsilon;
-    own->rule = recipe->rule->info.name;
+    recipe->optimizer.epsilon = rule->epsilon > 0 ? rule->epsilon : USUAL_EPSILON;
+    own->rule = recipe->rule.info.name;
     own->settings = NULL;
+    own->own_rule = NULL;
+    own->frozen = NULL;
+    own->class_weights = NULL;
     own->optimizer = pla_optimizer_name(&recipe->optimizer);
     own->device = recipe->device->name;
     own->schedule = recipe->schedule->name;
-    if (own->rate == 0)
-        own->rate = pla_optimizer_default_rate(&recipe->optimizer);
-    if (own->rate * own->decay >= 1)
+    recipe->most_threads = own->threads;
+    return pla_recipe_set_rate(
+        recipe, own->rate > 0 ? own->rate : pla_optimizer_default_rate(&recipe->optimizer), error);
+}
+
+pla_status pla_recipe_set_rate(pla_recipe *recipe, double rate, pla_error *error) {
+    if (!(rate > 0 && rate < MOST_RATE))
+        return PLA_FAIL(error, PLA_ERROR_OPTION, "rate must be above 0 and below %g, not %g",
+                        MOST_RATE, rate);
+    if (rate * recipe->options.decay >= 1)
         return PLA_FAIL(error, PLA_ERROR_OPTION,
                         "rate times decay is %g, which would wipe the weights out at each step",
-                        own->rate * own->decay);
+                        rate * recipe->options.decay);
+    recipe->options.rate = rate;
     return PLA_OK;
+}
+
+void pla_recipe_hold_rate(pla_recipe *recipe) {
+    (void)pla_find_schedule("constant", &recipe->schedule, NULL);
+    recipe->options.schedule = recipe->schedule->name;
+    recipe->options.warmup = 0;
 }
 
 pla_status pla_train_options_check(const pla_train_options *options, pla_error *error) {
@@ -58,30 +75,28 @@ pla_status pla_train_options_check(const pla_train_options *options, pla_error *
     return pla_recipe_read(options, &recipe, error);
 }
 
-pla_status pla_recipe_fit(pla_recipe *recipe, size_t rows, pla_error *error) {
+size_t pla_recipe_batch(const pla_recipe *recipe, size_t rows) {
+    size_t batch = recipe->options.batch;
+    if (batch == 0)
+        for (batch = LEAST_DEFAULT_BATCH;
+             batch < MOST_DEFAULT_BATCH && rows / batch >= 2 * (size_t)STEPS_IN_EPOCH;)
+            batch *= 2;
+    return batch < rows ? batch : rows;
+}
+
+void pla_recipe_fit(pla_recipe *recipe, size_t rows) {
     pla_train_options *own = &recipe->options;
-    if (rows == 0)
-        return PLA_FAIL(error, PLA_ERROR_DATA, "no row has a target to learn from");
-    if (own->batch == 0) {
-        own->batch = LEAST_DEFAULT_BATCH;
-        while (own->batch < MOST_DEFAULT_BATCH && rows / own->batch >= 2 * (size_t)STEPS_IN_EPOCH)
-            own->batch *= 2;
-    }
-    if (own->batch > rows)
-        own->batch = rows;
-    if (own->batch > MOST_BATCH)
-        return PLA_FAIL(error, PLA_ERROR_OPTION, "a batch may have at most %d rows", MOST_BATCH);
+    own->batch = pla_recipe_batch(recipe, rows);
     if (own->epochs == 0) {
         double steps_in_epoch = ceil((double)rows / (double)own->batch);
         own->epochs = (size_t)fmax(LEAST_DEFAULT_EPOCHS, ceil(DEFAULT_STEPS / steps_in_epoch));
     }
-    return PLA_OK;
 }
 
 static json_t *settings_to_json(const pla_recipe *recipe) {
     json_t *settings = json_object();
-    for (size_t i = 0; i < recipe->rule->info.option_count; i++) {
-        const pla_rule_option *option = &recipe->rule->info.options[i];
+    for (size_t i = 0; i < recipe->rule.info.option_count; i++) {
+        const pla_rule_option *option = &recipe->rule.info.options[i];
         double value = recipe->settings[i];
         json_t *number = option->whole ? json_integer((json_int_t)value) : json_real(value);
         if (json_object_set_new(settings, option->name, number) != 0) {
@@ -93,13 +108,13 @@ static json_t *settings_to_json(const pla_recipe *recipe) {
 }
 
 /* The seed is text, as a JSON number cannot hold 64 bits. */
-json_t *pla_recipe_to_json(const pla_recipe *recipe, size_t rows) {
+json_t *pla_recipe_to_json(const pla_recipe *recipe, size_t rows, size_t epochs_run) {
     const pla_train_options *o = &recipe->options;
-    return json_pack("{s:s, s:o, s:s, s:s, s:f, s:f, s:f, s:f, s:f, s:I, s:I, s:b, s:o, s:I}",
+    return json_pack("{s:s, s:o, s:s, s:s, s:f, s:f, s:f, s:f, s:f, s:I, s:I, s:b, s:o, s:I, s:I}",
                      "rule", o->rule, "settings", settings_to_json(recipe), "optimizer",
                      o->optimizer, "schedule", o->schedule, "rate", o->rate, "momentum",
                      o->momentum, "decay", o->decay, "clip", o->clip, "warmup", o->warmup, "epochs",
                      (json_int_t)o->epochs, "batch", (json_int_t)o->batch, "in_order", o->in_order,
                      "seed", json_sprintf("%llu", (unsigned long long)o->seed), "rows",
-                     (json_int_t)rows);
+                     (json_int_t)rows, "epochs_run", (json_int_t)epochs_run);
 }

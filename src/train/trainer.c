@@ -1,84 +1,194 @@
-/* The training loop: it shuffles, feeds the runner some steps at a time, and watches the loss. */
+/* Setting a trainer up: its rule writes the step once, which is then planned for the data. */
+#include "train/trainer.h"
+
 #include <math.h>
 #include <stdlib.h>
-#include <string.h>
 
-#include "base/random.h"
-#include "base/status.h"
-#include "model/model.h"
-#include "program/runner.h"
-#include "train/guard.h"
-#include "train/recipe.h"
+#include "train/row_weights.h"
 
-enum { MOST_CHUNK_STEPS = 1024 };
-#define CHUNK_SECONDS 0.04 /* between two looks at the loss */
+enum { MOST_BATCH = 1 << 24 };
+#define CHUNK_SECONDS 0.04
 
-struct pla_trainer {
-    pla_model *model;
-    pla_recipe recipe;
-    pla_examples examples;
-    pla_step *step;
-    pla_runner *runner;
-    size_t chunk_steps;
-    float (*scalars)[PLA_FED_SCALARS]; /* [chunk_steps] */
-    uint32_t *order;                   /* [examples.count] */
-    pla_guard guard;
+static bool weighs_rows(const pla_trainer *trainer) {
+    return trainer->lesson.examples.weights || trainer->class_weights ||
+           trainer->recipe.options.balanced;
+}
 
-    pla_progress progress;
-    size_t epoch_rows; /* done in this epoch */
-    double epoch_loss;
-    bool diverged;
-    pla_arena memory;
-};
+static pla_status read_class_weights(pla_trainer *trainer, const pla_train_options *options,
+                                     pla_error *error) {
+    if ((options->class_weights || options->balanced) &&
+        pla_model_task(trainer->model) != PLA_TASK_CLASSES)
+        return PLA_FAIL(error, PLA_ERROR_OPTION,
+                        "class weights are for classes, not for regression");
+    if (!options->class_weights)
+        return PLA_OK;
+    size_t classes = pla_model_outputs(trainer->model);
+    trainer->class_weights = pla_arena_array(&trainer->memory, classes, sizeof(double));
+    if (!trainer->class_weights)
+        return PLA_OUT_OF_MEMORY(error);
+    for (size_t i = 0; i < classes; i++) {
+        double weight = trainer->class_weights[i] = options->class_weights[i];
+        if (!(weight >= 0) || !isfinite(weight))
+            return PLA_FAIL(error, PLA_ERROR_OPTION,
+                            "the weight of the class '%s' must be 0 or more, not %g",
+                            pla_model_output_name(trainer->model, i), weight);
+    }
+    return PLA_OK;
+}
 
-static pla_status plan(pla_trainer *trainer, pla_error *error) {
+static pla_status write_step(pla_trainer *trainer, const int *frozen, pla_error *error) {
     const pla_model *model = trainer->model;
     const pla_recipe *recipe = &trainer->recipe;
-    pla_step *step = trainer->step = pla_arena_array(&trainer->memory, 1, sizeof *step);
-    if (!step)
+    pla_brief brief = {.rule = &recipe->rule,
+                       .options = recipe->settings,
+                       .graph = &model->graph,
+                       .weights = model->weights,
+                       .loss = model->loss,
+                       .optimizer = &recipe->optimizer,
+                       .frozen = frozen,
+                       .seed = recipe->options.seed,
+                       .weighs_rows = trainer->fed || weighs_rows(trainer), /* a later feed may */
+                       .watches = recipe->options.watch,
+                       .shows_averages = trainer->fed};
+    PLA_TRY(pla_step_write(&trainer->step, &brief, error));
+    const pla_shelf *lasting = &trainer->step.lasting;
+    if (!pla_snapshot_start(&trainer->before, lasting->views, lasting->count, &trainer->memory))
         return PLA_OUT_OF_MEMORY(error);
-    pla_program program = pla_program_start((int)recipe->options.batch);
-    pla_net_start(&step->net, &program, &model->graph, model->weights);
-    step->program = &program;
-    step->input = pla_gather(&program, PLA_SOURCE_INPUTS, model->graph.nodes[0].width,
-                             trainer->examples.density);
-    step->target = pla_gather(&program, PLA_SOURCE_TARGETS, pla_model_units(model), 1);
-    step->output = model->graph.site_count - 1;
-    memcpy(step->options, recipe->settings, sizeof step->options);
-    step->loss = model->loss;
-    step->optimizer = &recipe->optimizer;
-    step->seed = recipe->options.seed;
-    step->memory = &trainer->memory;
-    recipe->rule->write(step);
-    step->program = step->net.program = NULL;
-    return pla_runner_create(recipe->device, &program, recipe->options.threads, &trainer->runner,
-                             error);
+    return PLA_OK;
+}
+
+/* Older memory stays, as users may hold views of it; doubling keeps that within a factor of two. */
+static bool make_room_to_watch(pla_trainer *trainer, size_t batch) {
+    pla_step *step = &trainer->step;
+    if (batch <= trainer->watched_room)
+        return true;
+    size_t room = batch > 2 * trainer->watched_room ? batch : 2 * trainer->watched_room;
+    for (size_t i = 0; i < step->watched.count; i++) {
+        pla_tensor_info *tensor = &step->program.tensors[step->watched.tensors[i]];
+        pla_view *view = &step->watched.views[i];
+        if (tensor->rows != PLA_BATCH)
+            continue;
+        float *values = pla_arena_array(&trainer->memory, room, view->stride * sizeof(float));
+        if (!values)
+            return false;
+        tensor->values = view->values = values;
+    }
+    trainer->watched_room = room;
+    return true;
+}
+
+static pla_status plan(pla_trainer *trainer, pla_error *error) {
+    const pla_lesson *lesson = &trainer->lesson;
+    bool sparse = lesson->examples.density < PLA_SPARSE;
+    /* A plan for a larger batch serves a lesson of one smaller step as well. */
+    bool serves =
+        lesson->batch == trainer->planned_batch ||
+        (lesson->batch == lesson->examples.count && lesson->batch < trainer->planned_batch);
+    if (trainer->runner && serves && sparse == trainer->planned_sparse)
+        return PLA_OK;
+    if (lesson->batch > MOST_BATCH)
+        return PLA_FAIL(error, PLA_ERROR_OPTION, "a batch may have at most %d rows", MOST_BATCH);
+    pla_runner_free(trainer->runner);
+    trainer->runner = NULL;
+    if (!make_room_to_watch(trainer, lesson->batch))
+        return PLA_OUT_OF_MEMORY(error);
+    pla_program program = pla_program_copy(&trainer->step.program, (int)lesson->batch);
+    if (!program.out_of_memory)
+        program.tensors[trainer->step.input].density = (float)lesson->examples.density;
+    PLA_TRY(pla_runner_create(trainer->recipe.device, &program, trainer->recipe.most_threads,
+                              &trainer->runner, error));
+    trainer->planned_batch = lesson->batch;
+    trainer->planned_sparse = sparse;
+    trainer->recipe.options.threads = trainer->runner->threads;
+    trainer->chunk_steps =
+        (size_t)fmin(PLA_MOST_CHUNK_STEPS, ceil(CHUNK_SECONDS / trainer->runner->step_seconds));
+    return PLA_OK;
+}
+
+static pla_status read_lesson(pla_trainer *trainer, const pla_data *data, pla_error *error) {
+    pla_examples *examples = &trainer->lesson.examples;
+    pla_examples_free(examples);
+    PLA_TRY(pla_transform_apply(trainer->model->transform, data, true, examples, error));
+    if (examples->count == 0)
+        return PLA_FAIL(error, PLA_ERROR_DATA, "no row has a target to learn from");
+    const int32_t *labels = examples->targets.values;
+    for (size_t i = 0; examples->targets.type == PLA_SOURCE_LABELS && i < examples->count; i++)
+        if (labels[examples->rows[i]] < 0)
+            return PLA_FAIL(error, PLA_ERROR_DATA,
+                            "row %zu has a label that is not among the model's classes", i + 1);
+    return PLA_OK;
+}
+
+static pla_status start_lesson(pla_trainer *trainer, size_t batch, size_t epochs,
+                               pla_error *error) {
+    pla_lesson *lesson = &trainer->lesson;
+    pla_examples *examples = &lesson->examples;
+    if (weighs_rows(trainer) && !trainer->step.weighs_rows)
+        return PLA_FAIL(error, PLA_ERROR_OPTION,
+                        "%s cannot weigh rows or classes, as it does not take the model's loss",
+                        trainer->recipe.rule.info.name);
+    lesson->sources[PLA_SOURCE_INPUTS] = examples->inputs;
+    lesson->sources[PLA_SOURCE_TARGETS] = examples->targets;
+    if (trainer->step.row_weights)
+        PLA_TRY(pla_weigh_rows(examples, trainer->class_weights, trainer->recipe.options.balanced,
+                               &lesson->sources[PLA_SOURCE_WEIGHTS], error));
+    lesson->order = pla_arena_array(&examples->memory, examples->count, sizeof *lesson->order);
+    if (!lesson->order)
+        return PLA_OUT_OF_MEMORY(error);
+    lesson->batch = batch;
+    lesson->progress = (pla_progress){.epochs = epochs,
+                                      .steps = epochs * ((examples->count + batch - 1) / batch),
+                                      .epoch_ended = true};
+    pla_snapshot_take(&trainer->before);
+    trainer->guard = (pla_guard){*trainer->model, examples, 1};
+    trainer->guard.first.weights = trainer->before.copies;
+    return plan(trainer, error);
+}
+
+pla_status pla_trainer_take_up(pla_trainer *trainer, const pla_data *data, pla_feed_mode mode,
+                               pla_error *error) {
+    PLA_TRY(read_lesson(trainer, data, error));
+    size_t rows = trainer->lesson.examples.count;
+    return start_lesson(trainer,
+                        mode == PLA_FEED_EPOCH ? pla_recipe_batch(&trainer->recipe, rows) : rows, 1,
+                        error);
+}
+
+static pla_status prepare_validation(pla_trainer *trainer, pla_error *error) {
+    const pla_train_options *options = &trainer->recipe.options;
+    pla_validation *validation = &trainer->validation;
+    const pla_model *model = trainer->model;
+    if (options->patience && (!options->validation || trainer->fed))
+        return PLA_FAIL(error, PLA_ERROR_OPTION,
+                        "patience needs training data and validation data");
+    if (!options->validation)
+        return PLA_OK;
+    PLA_TRY(pla_transform_apply(model->transform, options->validation, true, &validation->examples,
+                                error));
+    if (options->patience &&
+        !pla_snapshot_start(&validation->best, model->weights, (size_t)model->graph.parameter_count,
+                            &trainer->memory))
+        return PLA_OUT_OF_MEMORY(error);
+    return pla_predictor_create(model, &(pla_predict_options){options->threads, options->device},
+                                &validation->predictor, error);
 }
 
 static pla_status prepare(pla_trainer *trainer, const pla_data *data,
                           const pla_train_options *options, pla_error *error) {
     pla_recipe *recipe = &trainer->recipe;
     PLA_TRY(pla_recipe_read(options, recipe, error));
-    PLA_TRY(pla_check_needs(recipe->rule, &trainer->model->graph, error));
-    PLA_TRY(pla_transform_apply(trainer->model->transform, data, true, &trainer->examples, error));
-    size_t rows = trainer->examples.count;
-    PLA_TRY(pla_recipe_fit(recipe, rows, error));
-    PLA_TRY(plan(trainer, error));
-    recipe->options.threads = trainer->runner->threads;
-
-    pla_arena *memory = &trainer->memory;
-    trainer->chunk_steps =
-        (size_t)fmin(MOST_CHUNK_STEPS, ceil(CHUNK_SECONDS / trainer->runner->step_seconds));
-    trainer->scalars = pla_arena_array(memory, trainer->chunk_steps, sizeof *trainer->scalars);
-    trainer->order = pla_arena_array(memory, rows, sizeof *trainer->order);
-    if (!trainer->scalars || !trainer->order ||
-        !pla_guard_start(&trainer->guard, trainer->model, &trainer->examples, memory))
-        return PLA_OUT_OF_MEMORY(error);
-    size_t steps_in_epoch = (rows + recipe->options.batch - 1) / recipe->options.batch;
-    trainer->progress = (pla_progress){.epochs = recipe->options.epochs,
-                                       .steps = recipe->options.epochs * steps_in_epoch,
-                                       .epoch_ended = true};
-    return PLA_OK;
+    PLA_TRY(pla_check_needs(&recipe->rule, &trainer->model->graph, error));
+    PLA_TRY(read_class_weights(trainer, options, error));
+    PLA_TRY(prepare_validation(trainer, error));
+    if (data)
+        PLA_TRY(read_lesson(trainer, data, error));
+    PLA_TRY(write_step(trainer, options->frozen, error));
+    if (!data) {
+        pla_recipe_hold_rate(recipe);
+        return PLA_OK;
+    }
+    pla_recipe_fit(recipe, trainer->lesson.examples.count);
+    return start_lesson(trainer, recipe->options.batch, recipe->options.epochs, error);
 }
 
 pla_status pla_trainer_create(pla_model *model, const pla_data *data,
@@ -88,7 +198,8 @@ pla_status pla_trainer_create(pla_model *model, const pla_data *data,
     if (!*trainer)
         return PLA_OUT_OF_MEMORY(error);
     (*trainer)->model = model;
-    pla_status status = prepare(*trainer, data, options, error);
+    (*trainer)->fed = !data;
+    pla_status status = prepare(*trainer, data, options ? options : &(pla_train_options){0}, error);
     if (status != PLA_OK) {
         pla_trainer_free(*trainer);
         *trainer = NULL;
@@ -96,93 +207,8 @@ pla_status pla_trainer_create(pla_model *model, const pla_data *data,
     return status;
 }
 
-/* An epoch's order depends on the seed and its number alone. */
-static void start_epoch(pla_trainer *trainer) {
-    const pla_train_options *options = &trainer->recipe.options;
-    trainer->progress.epoch++;
-    trainer->epoch_rows = 0;
-    trainer->epoch_loss = 0;
-    memcpy(trainer->order, trainer->examples.rows, trainer->examples.count * sizeof(uint32_t));
-    if (options->in_order || options->batch == trainer->examples.count)
-        return; /* one batch sums the same rows in any order */
-    pla_random stream =
-        pla_random_stream(options->seed, PLA_RANDOM_ORDER, (uint32_t)trainer->progress.epoch);
-    pla_random_shuffle(&stream, trainer->order, trainer->examples.count);
-}
-
-static pla_feed next_chunk(pla_trainer *trainer) {
-    const pla_recipe *recipe = &trainer->recipe;
-    pla_progress *progress = &trainer->progress;
-    size_t left = trainer->examples.count - trainer->epoch_rows, rows = 0;
-    for (size_t i = 0; i < trainer->chunk_steps && rows < left; i++, progress->step++) {
-        size_t batch = left - rows < recipe->options.batch ? left - rows : recipe->options.batch;
-        double rate =
-            recipe->options.rate * pla_schedule_share(recipe->schedule, recipe->options.warmup,
-                                                      progress->step, progress->steps);
-        pla_optimizer_feed(&recipe->optimizer, rate, progress->step, batch, trainer->scalars[i]);
-        rows += batch;
-    }
-    return (pla_feed){trainer->order + trainer->epoch_rows, rows, .scalars = trainer->scalars[0]};
-}
-
-static pla_status diverged(pla_trainer *trainer, pla_error *error) {
-    trainer->diverged = true;
-    pla_guard_restore(&trainer->guard, trainer->model);
-    return PLA_FAIL(error, PLA_ERROR_DIVERGED,
-                    "training diverged in epoch %zu, by step %zu: try a rate below %g%s",
-                    trainer->progress.epoch, trainer->progress.step, trainer->recipe.options.rate,
-                    trainer->recipe.rule->info.option_count ? ", or gentler settings of the rule"
-                                                            : "");
-}
-
-static pla_status run_chunk(pla_trainer *trainer, pla_error *error) {
-    pla_progress *progress = &trainer->progress;
-    if (progress->epoch_ended)
-        start_epoch(trainer);
-    pla_feed feed = next_chunk(trainer);
-    double loss;
-    PLA_TRY(trainer->runner->run(trainer->runner, &feed, &loss, error));
-    trainer->epoch_rows += feed.count;
-    trainer->epoch_loss += loss;
-    progress->loss = trainer->epoch_loss / (double)trainer->epoch_rows;
-    progress->epoch_ended = trainer->epoch_rows == trainer->examples.count;
-    return pla_guard_check_loss(&trainer->guard, loss / (double)feed.count, feed.rows, feed.count,
-                                error);
-}
-
-static pla_status finish(pla_trainer *trainer, pla_error *error) {
-    pla_model *model = trainer->model;
-    PLA_TRY(trainer->runner->store(trainer->runner, error));
-    PLA_TRY(pla_guard_check_model(&trainer->guard, model, error));
-    json_decref(model->training);
-    model->training = pla_recipe_to_json(&trainer->recipe, trainer->examples.count);
-    return model->training ? PLA_OK : PLA_OUT_OF_MEMORY(error);
-}
-
-static pla_status run(pla_trainer *trainer, pla_progress_callback *callback, void *context,
-                      pla_error *error) {
-    pla_progress *progress = &trainer->progress;
-    PLA_TRY(trainer->runner->load(
-        trainer->runner, (pla_source[]){trainer->examples.inputs, trainer->examples.targets},
-        error));
-    bool wanted = true;
-    while (wanted && progress->step < progress->steps) {
-        PLA_TRY(run_chunk(trainer, error));
-        if (callback && progress->epoch_ended)
-            PLA_TRY(trainer->runner->store(trainer->runner, error));
-        wanted = !callback || callback(progress, context);
-    }
-    PLA_TRY(finish(trainer, error));
-    return wanted ? PLA_OK
-                  : PLA_FAIL(error, PLA_STOPPED, "stopped after step %zu of %zu", progress->step,
-                             progress->steps);
-}
-
-pla_status pla_trainer_run(pla_trainer *trainer, pla_progress_callback *callback, void *context,
-                           pla_error *error) {
-    pla_status status =
-        trainer->diverged ? PLA_ERROR_DIVERGED : run(trainer, callback, context, error);
-    return status == PLA_ERROR_DIVERGED ? diverged(trainer, error) : status;
+pla_status pla_trainer_set_rate(pla_trainer *trainer, double rate, pla_error *error) {
+    return pla_recipe_set_rate(&trainer->recipe, rate, error);
 }
 
 const pla_train_options *pla_trainer_options(const pla_trainer *trainer) {
@@ -190,9 +216,14 @@ const pla_train_options *pla_trainer_options(const pla_trainer *trainer) {
 }
 
 bool pla_trainer_tensor(pla_trainer *trainer, size_t index, pla_view *view) {
-    if (index >= trainer->step->kept_count)
+    const pla_step *step = &trainer->step;
+    size_t weights = (size_t)trainer->model->graph.parameter_count,
+           kept = step->lasting.count - weights;
+    if (index >= kept + step->watched.count)
         return false;
-    *view = trainer->step->kept[index];
+    *view = index < kept ? step->lasting.views[weights + index] : step->watched.views[index - kept];
+    if (view->rows == 0)
+        view->rows = trainer->watched_rows;
     return true;
 }
 
@@ -200,7 +231,10 @@ void pla_trainer_free(pla_trainer *trainer) {
     if (!trainer)
         return;
     pla_runner_free(trainer->runner);
-    pla_examples_free(&trainer->examples);
+    pla_predictor_free(trainer->validation.predictor);
+    pla_examples_free(&trainer->validation.examples);
+    pla_examples_free(&trainer->lesson.examples);
+    pla_step_free(&trainer->step);
     pla_arena_free(&trainer->memory);
     free(trainer);
 }

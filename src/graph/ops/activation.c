@@ -18,7 +18,7 @@ static pla_tensor predict_change(const pla_use *use, pla_tensor move) {
                    .in = {move, use->input, f->change_needs_output ? use->output : PLA_NONE});
 }
 
-static pla_tensor send_back(const pla_use *use, pla_tensor error, const pla_feedback *feedback) {
+static pla_tensor send_back(const pla_use *use, pla_tensor error, pla_tensor feedback) {
     (void)feedback;
     const formulas *f = use->op->details;
     return PLA_MAP(use->program, f->back,
@@ -27,9 +27,9 @@ static pla_tensor send_back(const pla_use *use, pla_tensor error, const pla_feed
 
 #define ACTIVATION(name, F, ...)                                                                   \
     {                                                                                              \
-        name, PLA_HAS_SLOPE, .predict = predict, .predict_change = predict_change,                 \
-                             .send_back = send_back,                                               \
-                             .details = &(const formulas){F, F##_CHANGE, F##_BACK, __VA_ARGS__},   \
+        name, PLA_NEEDS_SLOPES,                                                                    \
+            .predict = predict, .predict_change = predict_change, .send_back = send_back,          \
+            .details = &(const formulas){F, F##_CHANGE, F##_BACK, __VA_ARGS__},                    \
     }
 
 const pla_op pla_op_sigmoid = ACTIVATION("sigmoid", PLA_SIGMOID, false, true);

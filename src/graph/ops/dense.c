@@ -18,9 +18,9 @@ static pla_tensor predict_change(const pla_use *use, pla_tensor move) {
     return pla_product(use->program, PLA_PLAIN, move, use->weights[WEIGHT], PLA_NONE);
 }
 
-static pla_tensor send_back(const pla_use *use, pla_tensor error, const pla_feedback *feedback) {
-    if (feedback[WEIGHT])
-        return pla_product(use->program, PLA_PLAIN, error, feedback[WEIGHT], PLA_NONE);
+static pla_tensor send_back(const pla_use *use, pla_tensor error, pla_tensor feedback) {
+    if (feedback)
+        return pla_product(use->program, PLA_PLAIN, error, feedback, PLA_NONE);
     return pla_product(use->program, PLA_RIGHT_TRANSPOSED, error, use->weights[WEIGHT], PLA_NONE);
 }
 
@@ -30,5 +30,5 @@ static void accumulate(const pla_use *use, pla_tensor error, pla_tensor *changes
 }
 
 const pla_op pla_op_dense = {
-    "dense",   PLA_HAS_SLOPE,           parameters, predict, predict_change,
+    "dense",   PLA_NEEDS_SLOPES,        parameters, predict, predict_change,
     send_back, .accumulate = accumulate};

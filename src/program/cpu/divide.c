@@ -70,6 +70,8 @@ static void choose_threads(pla_plan *plan, divider *d, int most_threads) {
             plan->work += times * work_of(program, call);
         if (call->kind == PLA_CALL_GATHER && call->source == PLA_SOURCE_INPUTS)
             d->batch = call->out;
+        if (call->kind == PLA_CALL_BACK)
+            most_threads = 1;
         if (call->kind == PLA_CALL_PRODUCT)
             add_overheads(d, call, times, call->in[0] == d->batch ? &first : &later);
     }

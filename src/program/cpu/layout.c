@@ -42,7 +42,7 @@ static pla_storage storage_for(const pla_tensor_info *tensor, const life *lived,
     if (!lived->first || tensor->lifetime == PLA_CONSTANT || tensor->lifetime == PLA_FED)
         return PLA_UNSTORED;
     if (tensor->lifetime == PLA_EXTERNAL)
-        return sliceable && written ? PLA_SLICED : PLA_IN_PLACE;
+        return sliceable && written && tensor->rows != PLA_BATCH ? PLA_SLICED : PLA_IN_PLACE;
     if (tensor->lifetime == PLA_TEMPORARY && lived->first == lived->last)
         return PLA_BLOCK;
     if (lived->combined)

@@ -15,6 +15,7 @@ typedef struct {
     _Alignas(64) pla_worker worker;
     pla_chore *full, *ragged; /* for a whole batch, and for the last smaller one */
     int ragged_rows;
+    bool cut_short;
     char apart[64]; /* from the next thread's lane, which prefetching would steal */
 } lane;
 
@@ -66,10 +67,11 @@ static void run_steps(void *context, int thread) {
     lane *own = &runner->lanes[thread];
     pla_port *port = &own->worker.port;
     size_t batch = (size_t)runner->plan.program.batch;
-    uint64_t callers_mode = pla_float_mode();
+    uint64_t callers_mode = own->worker.callers_float_mode = pla_float_mode();
     pla_set_float_mode(callers_mode | PLA_FLUSH_DENORMALS);
     port->tally = 0;
-    for (size_t done = 0, step = 0; done < feed.count; done += batch, step++) {
+    own->cut_short = false;
+    for (size_t done = 0, step = 0; done < feed.count && !own->cut_short; done += batch, step++) {
         port->rows = feed.rows + done;
         port->rows_left = feed.count - done;
         if (feed.results)
@@ -77,7 +79,7 @@ static void run_steps(void *context, int thread) {
         if (feed.scalars)
             memcpy(own->worker.scalars, feed.scalars + step * PLA_FED_SCALARS,
                    sizeof own->worker.scalars);
-        pla_run_chores(&own->worker, chores_for(own, port->rows_left));
+        own->cut_short = !pla_run_chores(&own->worker, chores_for(own, port->rows_left));
     }
     pla_set_float_mode(callers_mode);
 }
@@ -86,6 +88,8 @@ static pla_status run(pla_runner *base, const pla_feed *feed, double *tally, pla
     cpu_runner *runner = (cpu_runner *)base;
     runner->feed = feed;
     PLA_TRY(pla_pool_run(runner->pool, run_steps, runner, error));
+    if (runner->lanes->cut_short)
+        return PLA_FAIL(error, PLA_ERROR_DATA, "the rule's callback failed");
     *tally = 0;
     for (int thread = 0; thread < runner->plan.threads; thread++)
         *tally += runner->lanes[thread].worker.port.tally;

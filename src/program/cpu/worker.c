@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "kernels/denormals.h"
+
 typedef struct {
     pla_range along[PLA_BY_DEPTH + 1]; /* by direction; along[PLA_WHOLE] starts at 0 */
 } box;
@@ -177,8 +179,27 @@ static void run_blocks(const pla_stage *stage, const pla_chore *chores) {
         }
 }
 
-static void run_stages(const pla_worker *worker, const pla_chore *all_chores,
-                       const pla_stage *stage, const pla_stage *end) {
+static bool call_back(pla_worker *worker, const pla_call *call) {
+    const pla_program *program = &worker->plan->program;
+    int batch = worker->port.rows_left < (size_t)program->batch ? (int)worker->port.rows_left
+                                                                : program->batch;
+    pla_view views[PLA_INPUTS + 1] = {0};
+    for (int i = 0; i <= PLA_INPUTS; i++) {
+        pla_tensor t = i < PLA_INPUTS ? call->in[i] : call->out;
+        if (t)
+            views[i] = (pla_view){
+                "", address(worker, t, 0, 0), (size_t)pla_rows_at(&program->tensors[t], batch),
+                (size_t)program->tensors[t].columns, (size_t)worker->plan->places[t].stride};
+    }
+    uint64_t own_mode = pla_float_mode();
+    pla_set_float_mode(worker->callers_float_mode);
+    bool done = call->callback(views, &views[PLA_INPUTS], call->context);
+    pla_set_float_mode(own_mode);
+    return done;
+}
+
+static bool run_stages(pla_worker *worker, const pla_chore *all_chores, const pla_stage *stage,
+                       const pla_stage *end) {
     const pla_plan *plan = worker->plan;
     for (; stage < end; stage++) {
         const pla_chore *chores = &all_chores[stage->first];
@@ -187,8 +208,12 @@ static void run_stages(const pla_worker *worker, const pla_chore *all_chores,
         if (stage->other_mark) {
             const pla_stage *loop_end = &plan->stages[stage->other_mark];
             for (int round = plan->program.calls[stage->first].times; round > 0; round--)
-                run_stages(worker, all_chores, stage + 1, loop_end);
+                if (!run_stages(worker, all_chores, stage + 1, loop_end))
+                    return false;
             stage = loop_end;
+        } else if (!chores->kernel && plan->program.calls[stage->first].kind == PLA_CALL_BACK) {
+            if (!call_back(worker, &plan->program.calls[stage->first]))
+                return false;
         } else if (chores->arguments.rows > stage->block_rows ||
                    chores->arguments.columns > stage->block_columns) {
             run_blocks(stage, chores);
@@ -198,11 +223,12 @@ static void run_stages(const pla_worker *worker, const pla_chore *all_chores,
                     chore->kernel(&chore->arguments);
         }
     }
+    return true;
 }
 
-void pla_run_chores(const pla_worker *worker, const pla_chore *chores) {
+bool pla_run_chores(pla_worker *worker, const pla_chore *chores) {
     const pla_stage *stages = worker->plan->stages;
-    run_stages(worker, chores, stages, stages + worker->plan->stage_count);
+    return run_stages(worker, chores, stages, stages + worker->plan->stage_count);
 }
 
 void pla_exchange_slices(const pla_worker *worker, bool out) {

@@ -14,6 +14,7 @@ typedef struct {
     float *workspaces; /* [threads, plan->workspace] */
     float scalars[PLA_FED_SCALARS];
     pla_port port;
+    uint64_t callers_float_mode;
 } pla_worker;
 
 typedef struct {
@@ -30,8 +31,8 @@ typedef struct {
 /* Fills chores[call_count] for a batch of that many rows. */
 void pla_bind_chores(pla_worker *worker, int batch, pla_chore *chores);
 
-/* One step. */
-void pla_run_chores(const pla_worker *worker, const pla_chore *chores);
+/* One step. False if the user's callback cut it short. */
+bool pla_run_chores(pla_worker *worker, const pla_chore *chores);
 
 /* Copies this thread's slices of the external tensors in from their owners, or back out. */
 void pla_exchange_slices(const pla_worker *worker, bool out);

@@ -59,6 +59,8 @@ static pla_status lower_call(pla_program *program, const pla_call *call, pla_err
     case PLA_CALL_END:
         close_loop(program);
         return PLA_OK;
+    case PLA_CALL_BACK:
+        return refuse("a callback", error);
     case PLA_CALL_COMBINE:
         return refuse("combine", error);
     case PLA_CALL_TRANSPOSE:

@@ -1,0 +1,58 @@
+/* A trainer's state. trainer.c sets it up, and loop.c runs it. */
+#ifndef PLA_TRAIN_TRAINER_H
+#define PLA_TRAIN_TRAINER_H
+
+#include "rules/step.h"
+#include "train/guard.h"
+#include "train/recipe.h"
+#include "train/snapshot.h"
+
+enum { PLA_MOST_CHUNK_STEPS = 1024 };
+
+/* The rows being learned: all the data of a run, or that of one feed. */
+typedef struct {
+    pla_examples examples;
+    pla_source sources[PLA_SOURCE_COUNT];
+    uint32_t *order; /* [examples.count] */
+    size_t batch;
+    pla_progress progress;
+    size_t epoch_rows; /* done in this epoch */
+    double epoch_loss;
+} pla_lesson;
+
+/* The scoring after each epoch, and the best epoch so far. */
+typedef struct {
+    pla_examples examples;
+    pla_predictor *predictor; /* NULL if there is no validation data */
+    pla_score score;
+    pla_snapshot best;
+    double best_loss;
+    size_t best_epoch;
+} pla_validation;
+
+struct pla_trainer {
+    pla_model *model;
+    pla_recipe recipe;
+    double *class_weights;
+    bool fed, diverged;
+    pla_step step;
+
+    pla_runner *runner;
+    size_t planned_batch, watched_room, watched_rows;
+    bool planned_sparse;
+    size_t chunk_steps; /* between two looks at the loss */
+    float scalars[PLA_MOST_CHUNK_STEPS][PLA_FED_SCALARS];
+
+    pla_lesson lesson;
+    size_t steps_before, epochs_before, rows_before; /* of earlier feeds */
+    pla_validation validation;
+    pla_snapshot before; /* all that lasts, as it was before this lesson */
+    pla_guard guard;
+    pla_arena memory;
+};
+
+/* Makes `data` the lesson of one feed, and plans the step for it. */
+pla_status pla_trainer_take_up(pla_trainer *trainer, const pla_data *data, pla_feed_mode mode,
+                               pla_error *error);
+
+#endif
