@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 
 #include "failure.h"
 #include "print.h"
@@ -106,4 +107,34 @@ void description_print(FILE *stream, const json_t *description, bool brief) {
     }
     print_line(stream, "%-11s %s (%zu parameters, %s loss)", "network", text_at(description, "net"),
                count_at(description, "parameters"), text_at(description, "loss"));
+}
+
+static const char *text_in(const json_t *list, size_t index) {
+    return json_string_value(json_array_get(list, index));
+}
+
+/* One example is enough. Labels are sorted, so such a pair is adjacent. */
+static void warn_of_twin_classes(const json_t *labels, const char *path) {
+    for (size_t i = 1; i < json_array_size(labels); i++)
+        if (strcasecmp(text_in(labels, i - 1), text_in(labels, i)) == 0) {
+            print_line(
+                stderr,
+                "warning: %s: \"%s\" and \"%s\" differ only in letter case, but are two classes",
+                path, text_in(labels, i - 1), text_in(labels, i));
+            return;
+        }
+}
+
+void description_warn_of_case(const json_t *description, const char *path) {
+    warn_of_twin_classes(json_object_get(transform_part(description, "target"), "labels"), path);
+    const json_t *columns = json_object_get(transform_part(description, "inputs"), "columns");
+    for (size_t c = 0; c < json_array_size(columns); c++) {
+        const json_t *column = json_array_get(columns, c);
+        const char *example = text_in(json_object_get(column, "merged"), 0);
+        if (example)
+            print_line(stderr,
+                       "warning: %s: in column \"%s\", \"%s\" is one category with its spelling in "
+                       "another letter case",
+                       path, text_at(column, "name"), example);
+    }
 }

@@ -20,4 +20,7 @@ const char *description_class_column(const json_t *description);
 /* How the columns were read, the task, and the network. A `brief` account cuts long lists. */
 void description_print(FILE *stream, const json_t *description, bool brief);
 
+/* Warns of classes and categories that the file at `path` spells in several letter cases. */
+void description_warn_of_case(const json_t *description, const char *path);
+
 #endif

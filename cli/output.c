@@ -81,44 +81,9 @@ pla_status output_flush(FILE *stream, const char *name, pla_error *error) {
     return PLA_OK;
 }
 
-/* Closes `stream`, after writing that ended in `status`. */
-static pla_status finish(FILE *stream, const char *name, pla_status status, pla_error *error) {
-    if (status == PLA_OK)
-        status = output_flush(stream, name, error);
-    if (status == PLA_OK && !output_is_stream(name) && fsync(fileno(stream)) != 0)
-        status = cannot_write(name, errno, error);
-    if (fclose(stream) != 0 && status == PLA_OK)
-        status = cannot_write(name, errno, error);
-    return status;
-}
-
-static pla_status replace_file(const char *path, output_writer *writer, const void *content,
-                               pla_error *error) {
-    char resolved[PATH_MAX], draft[PATH_MAX + 32];
-    const char *target = realpath(path, resolved) ? resolved : path; /* a link stays a link */
-    (void)snprintf(draft, sizeof draft, "%s.%ld.tmp", target, (long)getpid());
-    FILE *stream = fopen(draft, "wx");
-    if (!stream)
-        return cannot_write(path, errno, error);
-    struct stat old;
-    if (stat(target, &old) == 0)
-        (void)fchmod(fileno(stream), old.st_mode & 0777);
-    pla_status status = finish(stream, path, writer(stream, content, error), error);
-    if (status == PLA_OK && rename(draft, target) != 0)
-        status = cannot_write(path, errno, error);
-    if (status != PLA_OK)
-        unlink(draft);
-    return status;
-}
-
-pla_status output_write(const char *path, output_writer *writer, const void *content,
+pla_status output_write(const char *path, pla_file_writer *writer, const void *content,
                         pla_error *error) {
-    if (!path)
-        return writer(stdout, content, error);
-    if (!output_is_stream(path))
-        return replace_file(path, writer, content, error);
-    FILE *stream = fopen(path, "w");
-    if (!stream)
-        return cannot_write(path, errno, error);
-    return finish(stream, path, writer(stream, content, error), error);
+    if (path)
+        return pla_write_file(path, writer, content, error);
+    return writer(stdout, content) ? PLA_OK : cannot_write("standard output", errno, error);
 }

@@ -14,11 +14,9 @@ bool output_is_stream(const char *path);
 pla_status output_check(const char *path, const char *const *inputs, size_t count,
                         pla_error *error);
 
-typedef pla_status output_writer(FILE *stream, const void *content, pla_error *error);
-
 /* Writes to `path`, or to standard output if that is NULL. A file keeps its old content unless all
  * of the new was written. */
-pla_status output_write(const char *path, output_writer *writer, const void *content,
+pla_status output_write(const char *path, pla_file_writer *writer, const void *content,
                         pla_error *error);
 
 /* Fails if any write to `stream` has. */

@@ -22,12 +22,10 @@ typedef struct {
 } prediction;
 
 /* Writes and frees `cell`, which is NULL if memory ran out. */
-static pla_status write_cell(FILE *stream, const char *before, char *cell, pla_error *error) {
-    if (!cell)
-        return OUT_OF_MEMORY(error);
-    (void)fprintf(stream, "%s%s", before, cell);
+static bool write_cell(FILE *stream, const char *before, char *cell) {
+    bool written = cell && fprintf(stream, "%s%s", before, cell) >= 0;
     free(cell);
-    return PLA_OK;
+    return written;
 }
 
 static size_t likeliest(const double *probabilities, size_t count) {
@@ -38,37 +36,35 @@ static size_t likeliest(const double *probabilities, size_t count) {
     return best;
 }
 
-static pla_status write_classes(FILE *stream, const void *content, pla_error *error) {
+static bool write_classes(FILE *stream, const void *content) {
     const prediction *job = content;
     bool terminal = isatty(fileno(stream));
     const char *heading = description_class_column(job->description);
-    TRY(write_cell(stream, "", cell_format(terminal, "%s", heading), error));
-    for (size_t c = 0; c < job->columns; c++) {
+    bool written = write_cell(stream, "", cell_format(terminal, "%s", heading));
+    for (size_t c = 0; written && c < job->columns; c++) {
         const char *label = pla_model_output_name(job->model, c);
-        TRY(write_cell(stream, ",", cell_format(terminal, "p(%s)", label), error));
+        written = write_cell(stream, ",", cell_format(terminal, "p(%s)", label));
     }
-    for (size_t r = 0; r < job->rows && !ferror(stream); r++) {
+    for (size_t r = 0; written && r < job->rows; r++) {
         const double *row = job->outputs + r * job->columns;
         const char *label = pla_model_output_name(job->model, likeliest(row, job->columns));
-        TRY(write_cell(stream, "\n", cell_format(terminal, "%s", label), error));
-        for (size_t c = 0; c < job->columns; c++)
-            (void)fprintf(stream, ",%.6g", row[c]);
+        written = write_cell(stream, "\n", cell_format(terminal, "%s", label));
+        for (size_t c = 0; written && c < job->columns; c++)
+            written = fprintf(stream, ",%.6g", row[c]) >= 0;
     }
-    (void)fputc('\n', stream);
-    return PLA_OK;
+    return written && fputc('\n', stream) != EOF;
 }
 
-static pla_status write_values(FILE *stream, const void *content, pla_error *error) {
+static bool write_values(FILE *stream, const void *content) {
     const prediction *job = content;
-    bool terminal = isatty(fileno(stream));
-    for (size_t c = 0; c < job->columns; c++) {
+    bool terminal = isatty(fileno(stream)), written = true;
+    for (size_t c = 0; written && c < job->columns; c++) {
         const char *name = pla_model_output_name(job->model, c);
-        TRY(write_cell(stream, c ? "," : "", cell_format(terminal, "%s", name), error));
+        written = write_cell(stream, c ? "," : "", cell_format(terminal, "%s", name));
     }
-    for (size_t i = 0; i < job->rows * job->columns && !ferror(stream); i++)
-        (void)fprintf(stream, "%c%.10g", i % job->columns ? ',' : '\n', job->outputs[i]);
-    (void)fputc('\n', stream);
-    return PLA_OK;
+    for (size_t i = 0; written && i < job->rows * job->columns; i++)
+        written = fprintf(stream, "%c%.10g", i % job->columns ? ',' : '\n', job->outputs[i]) >= 0;
+    return written && fputc('\n', stream) != EOF;
 }
 
 static pla_status compute(prediction *job, pla_error *error) {

@@ -13,11 +13,12 @@ enum { BAR_CELLS = 24, USUAL_COLUMNS = 80 };
 /* The least seconds between two showings. */
 static const double bar_pause = 0.1, epoch_line_pause = 1, line_pause = 10;
 
-progress_display progress_start(void) {
+progress_display progress_start(pla_task task) {
     const char *terminal = getenv("TERM");
     bool dumb = terminal && strcmp(terminal, "dumb") == 0;
     double now = clock_seconds();
-    return (progress_display){now, now, .as_bar = isatty(STDERR_FILENO) && !dumb};
+    return (progress_display){now, now, .classes = task == PLA_TASK_CLASSES, .latest_shown = true,
+                              .as_bar = isatty(STDERR_FILENO) && !dumb};
 }
 
 static int terminal_columns(void) {
@@ -35,32 +36,45 @@ static void draw_bar(double done, const char *state) {
     (void)fprintf(stderr, "\r%.*s\033[K", terminal_columns() - 1, line);
 }
 
-static double pause_before(const progress_display *display, const pla_progress *progress) {
-    if (progress->epoch_ended && progress->epoch == progress->epochs)
-        return 0;
-    if (display->as_bar)
-        return bar_pause;
-    return progress->epoch_ended ? epoch_line_pause : line_pause;
-}
-
-bool progress_show(const pla_progress *progress, void *context) {
-    progress_display *display = context;
-    double now = clock_seconds();
-    if (now - display->shown < pause_before(display, progress))
-        return true;
-    display->shown = now;
-    char state[128];
-    (void)snprintf(state, sizeof state, "epoch %zu/%zu  loss %.4g  %.1f s", progress->epoch,
-                   progress->epochs, progress->loss, now - display->started);
+static void show_latest(progress_display *display) {
+    const pla_progress *progress = &display->latest;
+    display->shown = clock_seconds();
+    display->latest_shown = true;
+    char state[192];
+    (void)snprintf(state, sizeof state, "epoch %zu/%zu  loss %.4g%s  %.1f s", progress->epoch,
+                   progress->epochs, progress->loss, display->validation,
+                   display->shown - display->started);
     if (display->as_bar)
         draw_bar((double)progress->step / (double)progress->steps, state);
     else
         (void)fprintf(stderr, "%s\n", state);
     display->bar_drawn = display->as_bar;
+}
+
+static void note_validation(progress_display *display, const pla_score *score) {
+    char *text = display->validation;
+    size_t room = sizeof display->validation;
+    if (display->classes)
+        (void)snprintf(text, room, "  validation %.4g, %.2f%%", score->loss, 100 * score->accuracy);
+    else
+        (void)snprintf(text, room, "  validation %.4g, rmse %.4g", score->loss, score->rmse);
+}
+
+bool progress_show(const pla_progress *progress, void *context) {
+    progress_display *display = context;
+    display->latest = *progress;
+    display->latest_shown = false;
+    if (progress->validation)
+        note_validation(display, progress->validation);
+    double pause = progress->epoch_ended ? epoch_line_pause : line_pause;
+    if (clock_seconds() - display->shown >= (display->as_bar ? bar_pause : pause))
+        show_latest(display);
     return true;
 }
 
-void progress_end(const progress_display *display) {
+void progress_end(progress_display *display, bool finished) {
+    if (finished && !display->latest_shown)
+        show_latest(display);
     if (display->bar_drawn)
         (void)fputc('\n', stderr);
 }

@@ -6,15 +6,18 @@
 
 typedef struct {
     double started, shown; /* on the clock */
-    bool as_bar, bar_drawn;
+    bool classes, as_bar, bar_drawn;
+    pla_progress latest;
+    bool latest_shown;
+    char validation[64]; /* the last such score, in words */
 } progress_display;
 
-progress_display progress_start(void);
+progress_display progress_start(pla_task task);
 
-/* Its context is a progress_display. It shows the last step, and few of the others. */
+/* Its context is a progress_display. It shows few of the steps. */
 pla_progress_callback progress_show;
 
-/* Ends the bar's line. */
-void progress_end(const progress_display *display);
+/* Shows the last step of a run that `finished`, and ends the bar's line. */
+void progress_end(progress_display *display, bool finished);
 
 #endif

@@ -18,7 +18,13 @@ static pla_status read_options(command_line *line, recipe *asked, hidden_layers 
     pla_train_options *training = &asked->training;
     const option options[] = {
         {"target", "COLUMN", read_name, &asked->target,
-         "the column to predict, by name or number (default: the last), or a NumPy file", 0},
+         "the column to predict, by name or number (default: the last), several as in a,b, or a "
+         "NumPy file",
+         0},
+        {"weight", "COLUMN", read_name, &asked->weight,
+         "the column that says how much each row counts", 0},
+        {"balanced", NULL, read_flag, &training->balanced,
+         "make every class count the same, however few its rows", 0},
         {"task", "KIND", read_task, &model->task, "classes or regression (default: by the target)",
          0},
         {"test", "DATA", read_name, &asked->test_path, "train on all rows, then score these", 0},
@@ -38,7 +44,11 @@ static pla_status read_options(command_line *line, recipe *asked, hidden_layers 
         {"rule", "NAME", read_name, &training->rule, "one of plastica rules (default: backprop)",
          0},
         {"set", "KEY=VALUE", read_listed, &asked->settings, "an option of the rule; may repeat", 0},
+        {"freeze", "LAYERS", read_layers, &asked->frozen,
+         "layers that keep their first weights, as in 1,2", 0},
         {"epochs", "N", read_count, &training->epochs, "passes over the data", 0},
+        {"patience", "N", read_count, &training->patience,
+         "stop after N epochs with no gain on the held-out rows, and keep the best", 0},
         {"batch", "N", read_count, &training->batch, "rows in a step", 0},
         {"rate", "X", read_positive, &training->rate, "the learning rate at its highest", 0},
         {"optimizer", "NAME", read_name, &training->optimizer, "adamw (default), sgd or rmsprop",
@@ -67,8 +77,10 @@ static pla_status check_combinations(const recipe *asked, const hidden_layers *h
         return WRONG_CALL(error, "give --hidden or --net, not both");
     if (hidden->activation && !hidden->widths)
         return WRONG_CALL(error, "--activation needs --hidden");
-    if (asked->test_path && asked->validation > 0)
+    if (asked->test_path && asked->validation > 0 && !asked->training.patience)
         return WRONG_CALL(error, "give --test or --validation, not both");
+    if (asked->training.patience && asked->validation == 0)
+        return WRONG_CALL(error, "--patience needs held-out rows, but --validation is 0");
     if (asked->test_target && !asked->test_path)
         return WRONG_CALL(error, "--test-target needs --test");
     return PLA_OK;
@@ -116,6 +128,7 @@ pla_status recipe_read(command_line *line, recipe *asked, pla_error *error) {
     asked->data_path = line->operands[0];
     asked->model.seed = asked->training.seed;
     asked->training.settings = asked->settings.items;
+    asked->training.frozen = asked->frozen.items[0] ? asked->frozen.items : NULL;
     return pla_train_options_check(&asked->training, error);
 }
 

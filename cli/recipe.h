@@ -5,12 +5,13 @@
 #include "command.h"
 
 typedef struct {
-    const char *data_path, *target, *test_path, *test_target, *output_path;
+    const char *data_path, *target, *weight, *test_path, *test_target, *output_path;
     double validation; /* the share to hold out; NaN if not given */
     pla_model_options model;
     pla_train_options training;
     bool quiet, json;
     text_list settings;
+    layer_list frozen;
     char *hidden_net; /* the net that --hidden stands for */
 } recipe;
 

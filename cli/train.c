@@ -18,6 +18,7 @@ typedef struct {
     const char *test_path;                  /* NULL if there is no test data */
     pla_data *all, *kept, *held_out, *test; /* the last three may be NULL */
     pla_model *model;
+    json_t *untrained; /* its description */
     pla_trainer *trainer;
     double seconds;
 } training_run;
@@ -55,21 +56,29 @@ static pla_status check_output(const recipe *asked, pla_error *error) {
 
 static pla_status read_and_split(training_run *job, pla_error *error) {
     const recipe *asked = &job->asked;
-    TRY(pla_data_read(asked->data_path, &(pla_read_options){.target = asked->target}, &job->all,
-                      error));
+    pla_read_options options = {.target = asked->target, .weight = asked->weight};
+    TRY(pla_data_read(asked->data_path, &options, &job->all, error));
+    /* The held-out rows either stop the training early, or stand in for test data. */
+    bool stops_early = asked->training.patience > 0;
     job->test_path = asked->test_path;
-    if (!job->test_path && !(asked->validation > 0) && pla_data_has_test_part(asked->data_path))
+    if (!job->test_path && (stops_early || !(asked->validation > 0)) &&
+        pla_data_has_test_part(asked->data_path))
         job->test_path = asked->data_path;
     double share = isnan(asked->validation) ? usual_validation : asked->validation;
-    if (job->test_path || share == 0)
+    if ((job->test_path && !stops_early) || share == 0)
         return PLA_OK;
-    return pla_data_split(job->all, asked->model.task, share, asked->training.seed, &job->kept,
-                          &job->held_out, error);
+    TRY(pla_data_split(job->all, asked->model.task, share, asked->training.seed, &job->kept,
+                       &job->held_out, error));
+    if (stops_early && !job->held_out)
+        return FAIL(error, PLA_ERROR_DATA, "%s has no row to spare, and --patience needs some",
+                    asked->data_path);
+    return PLA_OK;
 }
 
 static pla_status create_model(training_run *job, pla_error *error) {
     TRY(read_and_split(job, error));
-    return pla_model_create(training_rows(job), &job->asked.model, &job->model, error);
+    TRY(pla_model_create(training_rows(job), &job->asked.model, &job->model, error));
+    return description_of(job->model, &job->untrained, error);
 }
 
 /* Scores the untrained model too, so that data that does not fit it fails before training. */
@@ -79,53 +88,58 @@ static pla_status read_test(training_run *job, pla_error *error) {
     return score_part(job, &unused, error);
 }
 
-static pla_status print_plan(const training_run *job, pla_error *error) {
-    json_t *description;
-    TRY(description_of(job->model, &description, error));
-    description_print(stderr, description, true);
-    json_decref(description);
+static void print_plan(const training_run *job) {
+    description_print(stderr, job->untrained, true);
     const pla_train_options *used = pla_trainer_options(job->trainer);
     size_t rows = pla_data_rows(training_rows(job));
     print_line(stderr, "%-11s %s on %zu row%s: %zu epoch%s, batch %zu, %s at %g, %d thread%s",
                "training", used->rule, rows, plural(rows), used->epochs, plural(used->epochs),
                used->batch, used->optimizer, used->rate, used->threads,
                plural((size_t)used->threads));
-    return PLA_OK;
 }
 
 static pla_status fit(training_run *job, pla_error *error) {
     const recipe *asked = &job->asked;
+    pla_train_options options = asked->training;
+    options.validation = options.patience ? job->held_out : NULL;
     double started = clock_seconds();
     pla_status status =
-        pla_trainer_create(job->model, training_rows(job), &asked->training, &job->trainer, error);
+        pla_trainer_create(job->model, training_rows(job), &options, &job->trainer, error);
     TRY(about_data(asked->data_path, status, error));
     if (!asked->quiet)
-        TRY(print_plan(job, error));
-    progress_display display = progress_start();
+        print_plan(job);
+    description_warn_of_case(job->untrained, asked->data_path);
+    progress_display display = progress_start(pla_model_task(job->model));
     status = pla_trainer_run(job->trainer, asked->quiet ? NULL : progress_show, &display, error);
     job->seconds = clock_seconds() - started;
-    progress_end(&display);
+    progress_end(&display, status == PLA_OK);
     return status;
 }
 
-/* The rows that the trainer used: those with a target. */
-static pla_status count_trained_rows(const pla_model *model, size_t *rows, pla_error *error) {
+typedef struct {
+    size_t rows; /* those with a target and a weight */
+    size_t epochs;
+} work_done;
+
+static pla_status find_work_done(const pla_model *model, work_done *done, pla_error *error) {
     json_t *description;
     TRY(description_of(model, &description, error));
-    *rows = count_at(json_object_get(description, "training"), "rows");
+    const json_t *training = json_object_get(description, "training");
+    *done = (work_done){count_at(training, "rows"), count_at(training, "epochs_run")};
     json_decref(description);
     return PLA_OK;
 }
 
-static json_t *result_to_json(const training_run *job, const pla_score *score, size_t trained) {
+static json_t *result_to_json(const training_run *job, const pla_score *score, work_done done) {
     const pla_train_options *used = pla_trainer_options(job->trainer);
     json_t *result = score_to_json(job->model, score, job->seconds);
     /* clang-format off */
-    json_t *details = json_pack("{s:s, s:I, s:s, s:I, s:I, s:f, s:i}",
+    json_t *details = json_pack("{s:s, s:I, s:s, s:I, s:I, s:I, s:f, s:i}",
                                 "scored", part_to_score(job).name,
-                                "training_rows", (json_int_t)trained,
+                                "training_rows", (json_int_t)done.rows,
                                 "rule", used->rule,
                                 "epochs", (json_int_t)used->epochs,
+                                "epochs_run", (json_int_t)done.epochs,
                                 "batch", (json_int_t)used->batch,
                                 "rate", used->rate,
                                 "threads", used->threads);
@@ -136,21 +150,29 @@ static json_t *result_to_json(const training_run *job, const pla_score *score, s
     return NULL;
 }
 
-static void print_remarks(const training_run *job, const pla_score *score, size_t trained) {
-    size_t used = trained + (job->held_out ? score->rows : 0);
+/* A split holds out only rows that can be scored, so the training rows hold all the others. */
+static void print_remarks(const training_run *job, const pla_score *score, work_done done) {
+    const char *path = job->asked.data_path;
+    size_t unused = pla_data_rows(training_rows(job)) - done.rows;
+    bool weighted = job->asked.weight != NULL;
     pla_remarks own = {.unseen_categories = job->test ? 0 : score->remarks.unseen_categories,
-                       .rows_without_target = pla_data_rows(job->all) - used};
-    remarks_print(&own, job->asked.data_path);
+                       .rows_without_target = weighted ? 0 : unused};
+    remarks_print(&own, path);
+    if (weighted && unused)
+        print_line(stderr, "warning: %s: left out %zu row%s of weight 0 or without a target", path,
+                   unused, plural(unused));
     if (job->test)
         remarks_print(&score->remarks, job->test_path);
 }
 
 static pla_status report(const training_run *job, const pla_score *score, pla_error *error) {
-    size_t trained;
-    TRY(count_trained_rows(job->model, &trained, error));
-    print_remarks(job, score, trained);
+    work_done done;
+    TRY(find_work_done(job->model, &done, error));
+    print_remarks(job, score, done);
     if (job->asked.json)
-        return print_json(result_to_json(job, score, trained), error);
+        return print_json(result_to_json(job, score, done), error);
+    if (job->asked.training.patience)
+        printf("ran %zu of %zu epochs\n", done.epochs, pla_trainer_options(job->trainer)->epochs);
     score_print(job->model, score, part_to_score(job).name, job->seconds);
     return PLA_OK;
 }
@@ -175,6 +197,7 @@ static pla_status run(command_line *line, pla_error *error) {
     training_run job = {0};
     pla_status status = train(&job, line, error);
     pla_trainer_free(job.trainer);
+    json_decref(job.untrained);
     pla_model_free(job.model);
     pla_data_free(job.test);
     pla_data_free(job.held_out);

@@ -56,6 +56,21 @@ const char *read_count(const char *text, void *value) {
     return NULL;
 }
 
+const char *read_layers(const char *text, void *value) {
+    layer_list *list = value;
+    *list = (layer_list){0};
+    for (size_t count = 0; count < MOST_LISTED; count++, text++) {
+        uint64_t layer;
+        text = parse_digits(text, &layer);
+        if (!text || layer == 0 || layer > INT_MAX || (*text && *text != ','))
+            break;
+        list->items[count] = (int)layer;
+        if (!*text)
+            return NULL;
+    }
+    return "the numbers of layers from 1, as in 1,2";
+}
+
 const char *read_threads(const char *text, void *value) {
     size_t count = 0;
     const char *wanted = read_count(text, &count);

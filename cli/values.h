@@ -14,11 +14,16 @@ typedef struct {
     size_t count;
 } text_list;
 
+typedef struct {
+    int items[MOST_LISTED + 1]; /* 0 ends */
+} layer_list;
+
 value_reader read_flag;        /* bool */
 value_reader read_text;        /* const char *, which may be empty */
 value_reader read_name;        /* const char *, which may not */
 value_reader read_listed;      /* text_list: each use of the option adds to it */
 value_reader read_count;       /* size_t, from 1 */
+value_reader read_layers;      /* layer_list, as in 1,2 */
 value_reader read_threads;     /* int, from 1 */
 value_reader read_seed;        /* uint64_t */
 value_reader read_positive;    /* double */

@@ -36,6 +36,15 @@ def test_classes_come_with_their_probabilities(plastica, fruit_model, fruit):
     assert [f"p({row[0]})" for row in rows] == [header[1 + i] for i in probabilities.argmax(axis=1)]
 
 
+@pytest.mark.parametrize(
+    "labels",
+    [["007", "7"], ["9007199254740992", "9007199254740993"], ["CAT", "Cat"], ["+1", "2.0"]],
+)
+def test_labels_come_back_as_they_were_spelled(plastica, memorise, labels):
+    model, data = memorise(labels)
+    assert [row[0] for row in plastica.predictions(model, data)[1]] == labels * 10
+
+
 def test_eval_agrees_with_predict_on_classes(plastica, fruit_model, fruit):
     header, rows = plastica.predictions(fruit_model, fruit)
     pairs = list(zip(rows, last_column(fruit), strict=True))

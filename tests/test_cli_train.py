@@ -5,8 +5,10 @@ import resource
 
 import numpy as np
 import pytest
+from safetensors.numpy import load_file
 
 QUICK = ["--hidden", 8, "--epochs", 100, "--rate", 0.02]
+TO_THE_ODDS = ["--hidden", "none", "--epochs", 400, "--rate", 0.05, "--validation", 0]
 DIVERGING = ["--hidden", "8,8", "--optimizer", "sgd", "--rate", 1e6]
 
 
@@ -263,3 +265,80 @@ def test_an_output_that_is_an_input(plastica, fruit, idx_folder, tmp_path):
         [idx_folder, "-o", labels],
     ):
         assert "is also an input" in plastica.error("train", *call, status=2)
+
+
+@pytest.fixture
+def noise(table):
+    """Nothing to learn, so the validation loss soon rises."""
+    numbers = np.random.default_rng(0).normal(size=(100, 6)).round(3)
+    return table([list("abcdey"), *numbers.tolist()])
+
+
+def test_patience_stops_early_and_shows_the_validation_score(plastica, noise):
+    options = ["--epochs", 500, "--rate", 0.01, "--patience", 3]
+    result = plastica.json("train", noise, *options)
+    assert 3 < result["epochs_run"] < result["epochs"] == 500
+    done = plastica("train", noise, *options)
+    assert done.stdout.startswith(f"ran {result['epochs_run']} of 500 epochs\n")
+    assert re.search(rf"epoch {result['epochs_run']}/\d+ .* validation \S+, rmse", done.stderr)
+
+
+def test_patience_never_looks_at_test_data(plastica, noise, table, idx_folder):
+    other = table([list("abcdey"), [0, 0, 0, 0, 0, 9]], "other.csv")
+    options = ["--epochs", 500, "--rate", 0.01, "--patience", 3]
+    alone = plastica.json("train", noise, *options)
+    tested = plastica.json("train", noise, "--test", other, *options)
+    assert (tested["scored"], tested["training_rows"]) == ("test", 80)
+    assert tested["epochs_run"] == alone["epochs_run"]
+    images = plastica.json("train", idx_folder, "--patience", 2, "--validation", 0.1)
+    assert (images["scored"], images["rows"], images["training_rows"]) == ("test", 30, 81)
+
+
+def test_patience_needs_rows_to_hold_out(plastica, fruit):
+    assert "no row to spare" in plastica.error("train", "task:xor", "--patience", 2)
+    options = ["--patience", 2, "--validation", 0]
+    assert "--patience" in plastica.error("train", fruit, *options, status=2)
+
+
+def test_weights_shift_the_odds(plastica, table, model):
+    data = table([["x", "y", "w"], *[[0, "no", 1], [0, "yes", 3], [0, "other", 0]] * 8])
+    done = plastica("train", data, "--weight", "w", *TO_THE_ODDS, "-o", model)
+    assert "left out 8 rows of weight 0" in done.stderr
+    header, rows = plastica.predictions(model, table([["x"], [0]], "new.csv"))
+    assert header == ["y", "p(no)", "p(yes)"]
+    assert float(rows[0][2]) == pytest.approx(0.75, abs=0.03)
+
+
+def test_balanced_classes_get_even_odds(plastica, table, model):
+    data = table([["x", "y"], *[[0, "no"], [0, "no"], [0, "no"], [0, "yes"]] * 8])
+    plastica("train", data, "--balanced", *TO_THE_ODDS, "-o", model)
+    assert float(plastica.predictions(model, data)[1][0][2]) == pytest.approx(0.5, abs=0.03)
+
+
+def test_frozen_layers_keep_their_first_weights(plastica, fruit, model):
+    def trained(epochs):
+        options = ["--hidden", "4,4", "--freeze", "1,2", "--epochs", epochs]
+        plastica("train", fruit, *options, "-o", model)
+        return load_file(model)
+
+    short, long = trained(1), trained(5)
+    changed = {name for name in short if not np.array_equal(short[name], long[name])}
+    assert changed == {"layer3.weight", "layer3.bias"}
+
+
+@pytest.mark.parametrize("layers", ["0", "1,", "1;2", "first", "99999999999"])
+def test_malformed_frozen_layers(plastica, layers):
+    assert "--freeze" in plastica.error("train", "task:xor", "--freeze", layers, status=2)
+
+
+def test_several_targets(plastica, houses, model):
+    plastica("train", houses, "--target", "price,area", "--epochs", 1, "-o", model)
+    assert plastica.predictions(model, houses)[0] == ["price", "area"]
+    assert plastica.json("eval", model, houses)["rows"] == 200
+
+
+def test_spellings_that_differ_in_case_are_reported(plastica, table):
+    data = table([["colour", "pet"], *[["red", "Cat"], ["red", "Cat"], ["RED", "CAT"]] * 5])
+    warnings = plastica("train", data, "--quiet", "--epochs", 1).stderr
+    assert '"CAT" and "Cat" differ only in letter case' in warnings
+    assert 'column "colour", "RED" is one category' in warnings

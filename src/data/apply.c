@@ -228,7 +228,7 @@ static void place_labels(encoding *job, const side *targets) {
         job->labels[i] = job->labels[job->rows[i]];
     *targets->source = (pla_source){.type = PLA_SOURCE_LABELS,
                                     .values = job->labels,
-                                    .rows = job->packed ? count : targets->array->rows,
+                                    .rows = job->packed ? count : job->data->inputs.rows,
                                     .columns = pla_features_width(targets->features)};
 }
 

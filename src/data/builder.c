@@ -129,7 +129,7 @@ pla_status pla_builder_settle_names(pla_builder *table, bool header, const char 
         (void)snprintf(name, sizeof name, "column %zu", c + 1);
         PLA_TRY(store_text(table, name, NULL, (size_t *)table->names.bytes + c));
     }
-    return header ? refuse_repeated_name(table, place) : PLA_OK;
+    return header && table->columns > 1 ? refuse_repeated_name(table, place) : PLA_OK;
 }
 
 pla_data pla_builder_parts(const pla_builder *table) {

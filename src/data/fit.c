@@ -167,6 +167,19 @@ static pla_status add_given_class(fitting *fit, const char *label, pla_levels *c
     return PLA_OK;
 }
 
+static pla_status check_labels(fitting *fit, pla_column column, const pla_levels *classes) {
+    for (size_t i = 0; i < fit->data->count; i++) {
+        size_t row = fit->data->rows[i];
+        int32_t index;
+        pla_level label;
+        if (pla_cell_level(column, row, &label) &&
+            pla_find_cell_level(classes, column, row, &index) &&
+            (index < 0 || pla_level_compare(label, classes->items[index]) != 0))
+            return pla_cell_error(column, row, "is not among the classes given", fit->error);
+    }
+    return PLA_OK;
+}
+
 static pla_status take_given_classes(fitting *fit, pla_column column, pla_levels *classes) {
     const char *const *labels = fit->options->classes;
     size_t count = 0;
@@ -181,13 +194,7 @@ static pla_status take_given_classes(fitting *fit, pla_column column, pla_levels
         return PLA_OUT_OF_MEMORY(fit->error);
     for (size_t i = 0; i < count; i++)
         PLA_TRY(add_given_class(fit, labels[i], classes));
-    for (size_t i = 0; i < fit->data->count; i++) {
-        int32_t index;
-        if (pla_find_cell_level(classes, column, fit->data->rows[i], &index) && index < 0)
-            return pla_cell_error(column, fit->data->rows[i], "is not among the classes given",
-                                  fit->error);
-    }
-    return PLA_OK;
+    return check_labels(fit, column, classes);
 }
 
 static pla_status find_classes(fitting *fit, pla_column column, pla_feature *target) {

@@ -6,20 +6,22 @@
 typedef struct {
     pla_builder table;
     const pla_table_column *columns;
-    pla_buffer trimmed;
 } copying;
 
-/* Valid until the next call. */
-static pla_status trim(copying *job, const char **text) {
-    size_t size = strlen(*text);
-    pla_trim(text, &size);
-    if (!(*text)[size])
-        return PLA_OK;
-    job->trimmed.size = 0;
-    PLA_TRY(pla_buffer_append(&job->trimmed, *text, size, job->table.error));
-    PLA_TRY(pla_buffer_append(&job->trimmed, "", 1, job->table.error));
-    *text = job->trimmed.bytes;
-    return PLA_OK;
+/* Adds `text`, trimmed, as a name or as a cell. */
+static pla_status add_trimmed(pla_builder *table, const char *text, bool is_name) {
+    size_t size = strlen(text);
+    pla_trim(&text, &size);
+    char *shortened = NULL;
+    if (text[size]) {
+        text = shortened = strndup(text, size);
+        if (!shortened)
+            return PLA_OUT_OF_MEMORY(table->error);
+    }
+    pla_status status =
+        is_name ? pla_builder_add_name(table, text) : pla_builder_add_text(table, text, '.');
+    free(shortened);
+    return status;
 }
 
 static pla_status add_name(copying *job, size_t index) {
@@ -29,8 +31,7 @@ static pla_status add_name(copying *job, size_t index) {
     if (!column->numbers && (!column->indices || (column->word_count && !column->words)))
         return PLA_FAIL(table->error, PLA_ERROR_OPTION,
                         "%s, column %zu has neither numbers nor text", table->origin, index + 1);
-    PLA_TRY(trim(job, &name));
-    pla_status status = pla_builder_add_name(table, name);
+    pla_status status = add_trimmed(table, name, true);
     if (status != PLA_ERROR_DATA)
         return status;
     return PLA_FAIL(table->error, status, "%s: the name of column %zu is not UTF-8 text",
@@ -54,9 +55,7 @@ static pla_status add_cell(copying *job, size_t index) {
     size_t word = (size_t)column->indices[table->rows];
     if (word >= column->word_count || !column->words[word])
         return refuse_cell(table, index, "has an index that is not that of a word");
-    const char *text = column->words[word];
-    PLA_TRY(trim(job, &text));
-    pla_status status = pla_builder_add_text(table, text, '.');
+    pla_status status = add_trimmed(table, column->words[word], false);
     return status == PLA_ERROR_DATA ? refuse_cell(table, index, "is not UTF-8 text") : status;
 }
 
@@ -87,9 +86,8 @@ static pla_status copy(copying *job, size_t count, size_t targets, size_t rows) 
 pla_status pla_data_from_table(const pla_table_column *columns, size_t count, size_t targets,
                                size_t rows, pla_data **data, pla_error *error) {
     *data = NULL;
-    copying job = {.table = {.origin = "the table", .error = error}, .columns = columns};
+    copying job = {{.origin = "the table", .error = error}, columns};
     pla_status status = copy(&job, count, targets, rows);
-    free(job.trimmed.bytes);
     pla_data parts = pla_builder_parts(&job.table);
     if (status != PLA_OK) {
         pla_data_free_parts(&parts);

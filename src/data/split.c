@@ -19,7 +19,10 @@ static int32_t stratum_of(pla_column target, const pla_levels *classes, size_t r
         return -1;
     if (classes->count)
         return pla_cell_level(target, row, &level) ? pla_levels_find(classes, level) : -1;
-    return target.array && isnan(pla_cell(target, row)) ? -1 : 0;
+    for (size_t t = 0; t < pla_target_count(target.data); t++)
+        if (isnan(pla_cell(pla_target_column(target.data, t), row)))
+            return -1;
+    return 0;
 }
 
 static pla_status find_strata(const pla_data *data, pla_task task, pla_arena *scratch,

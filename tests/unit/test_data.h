@@ -2,33 +2,17 @@
 #ifndef TEST_DATA_H
 #define TEST_DATA_H
 
-#include <math.h>
-#include <setjmp.h>
-#include <stdarg.h>
-#include <stdint.h>
 #include <stdlib.h>
 
-#include <cmocka.h>
-
-#include "base/status.h"
+#include "checks.h"
 #include "data/data.h"
 #include "data/transform.h"
 
-static pla_error error;
+/* cmocka does not declare that failing never returns, which the static analyser needs to know. */
+void _fail(const char *file, int line) __attribute__((noreturn)); /* NOLINT */
 
-#define expect_near(value, expected) assert_true(fabs((double)(value) - (expected)) < 1e-5)
-
-static inline void expect_ok(pla_status status) {
-    if (status == PLA_OK)
-        return;
-    fail_msg("failed with: %s", error.message);
-    abort(); /* cmocka does not declare that failing never returns */
-}
-
-static inline void expect_error(pla_status status, const char *words) {
-    if (status == PLA_OK || !strstr(error.message, words))
-        fail_msg("expected \"%s\", got: %s", words, status == PLA_OK ? "success" : error.message);
-}
+#define REFUSED(call, words) MUST_FAIL(call, PLA_ERROR_DATA, words)
+#define ABOUT(value, wanted) NEAR(value, wanted, 1e-5)
 
 static inline double value_in(const pla_source *source, size_t row, size_t column) {
     size_t at = row * source->columns + column;
@@ -61,19 +45,29 @@ static inline char *to_text(const pla_transform *transform) {
 }
 
 /* Takes `data`. The transform goes through its text before it is applied, as a saved one does. */
-static inline fitted fit(pla_data *data, pla_task task) {
+static inline fitted fit_with(pla_data *data, pla_model_options options) {
     fitted got = {.data = data};
-    expect_ok(pla_transform_fit(data, &(pla_model_options){.task = task}, &got.transform, &error));
+    MUST(pla_transform_fit(data, &options, &got.transform, &error));
     got.json = to_text(got.transform);
     pla_transform_free(got.transform);
     json_t *json = json_loads(got.json, 0, NULL);
-    expect_ok(pla_transform_from_json(json, &got.transform, &error));
+    MUST(pla_transform_from_json(json, &got.transform, &error));
     json_decref(json);
     char *again = to_text(got.transform);
     assert_string_equal(again, got.json);
     free(again);
-    expect_ok(pla_transform_apply(got.transform, data, true, &got.examples, &error));
+    MUST(pla_transform_apply(got.transform, data, true, &got.examples, &error));
     return got;
+}
+
+static inline fitted fit(pla_data *data, pla_task task) {
+    return fit_with(data, (pla_model_options){.task = task});
+}
+
+static inline pla_data *wrap(pla_array inputs, pla_array targets) {
+    pla_data *data;
+    MUST(pla_data_from_arrays(&inputs, targets.values ? &targets : NULL, &data, &error));
+    return data;
 }
 
 static inline void release(fitted *got) {

@@ -6,9 +6,9 @@
 
 #define BYTES(text) text, sizeof(text) - 1
 
-static pla_status try_to_read(const char *path, pla_read_options options) {
+static pla_status try_to_read(const char *path, pla_read_options options, pla_error *error) {
     pla_data *data;
-    pla_status status = pla_data_read(path, &options, &data, &error);
+    pla_status status = pla_data_read(path, &options, &data, error);
     pla_data_free(data);
     return status;
 }
@@ -28,20 +28,20 @@ static void write_npy(const char *name, int version, const char *type, const cha
 static void idx_folders_are_read_in_place(void **state) {
     (void)state;
     assert_int_equal(mkdir("idx", 0700), 0);
-    expect_error(try_to_read("idx", (pla_read_options){0}), "no IDX file train-images");
+    REFUSED(try_to_read("idx", (pla_read_options){0}, &error), "no IDX file train-images");
     write_file("idx/train-images-idx3-ubyte.gz",
                BYTES("\0\0\x08\x03\0\0\0\x02\0\0\0\x01\0\0\0\x02\0\x32\xc8\0"));
-    expect_error(try_to_read("idx", (pla_read_options){0}), "no IDX file train-labels");
+    REFUSED(try_to_read("idx", (pla_read_options){0}, &error), "no IDX file train-labels");
     write_file("idx/train-labels.idx1-ubyte", BYTES("\0\0\x08\x01\0\0\0\x02\x07\x03"));
     assert_false(pla_data_has_test_part("idx"));
 
     pla_data *data;
-    expect_ok(pla_data_read("idx/", NULL, &data, &error));
+    MUST(pla_data_read("idx/", NULL, &data, &error));
     fitted got = fit(data, PLA_TASK_AUTO);
     assert_true(got.examples.inputs.type == PLA_SOURCE_BYTES &&
                 got.examples.inputs.values == data->inputs.values);
     assert_true(input(&got.examples, 0, 0) == 0);
-    expect_near(input(&got.examples, 0, 1), 0.25);
+    ABOUT(input(&got.examples, 0, 1), 0.25);
     assert_string_equal(pla_transform_output_name(got.transform, (size_t)label(&got.examples, 0)),
                         "7");
     release(&got);
@@ -51,14 +51,14 @@ static void idx_folders_are_read_in_place(void **state) {
     write_file("idx/t10k-labels-idx1-ubyte", BYTES("\0\0\x08\x01\0\0\0\x02\x07\x03"));
     write_file(images, BYTES("\0\0\x08\x02\0\0\0\x01\0\0\0\x01\x05"));
     assert_true(pla_data_has_test_part("idx"));
-    expect_error(try_to_read("idx", test), "has 1 rows, but idx/t10k-labels-idx1-ubyte has 2");
-    expect_error(try_to_read(images, test), "give the folder");
+    REFUSED(try_to_read("idx", test, &error), "has 1 rows, but idx/t10k-labels-idx1-ubyte has 2");
+    REFUSED(try_to_read(images, test, &error), "give the folder");
     write_file(images, BYTES("\0\0\x08\x02\xff\xff\xff\xff\0\x0f\xff\xff\x05"));
-    expect_error(try_to_read("idx", test), "t10k-images-idx3-ubyte is truncated");
+    REFUSED(try_to_read("idx", test, &error), "t10k-images-idx3-ubyte is truncated");
     write_file(images, BYTES("\0\0\x08\x03\0\0\0\x01\xff\xff\xff\xff\xff\xff\xff\xff"));
-    expect_error(try_to_read("idx", test), "beyond the limits");
+    REFUSED(try_to_read("idx", test, &error), "beyond the limits");
     write_file(images, BYTES("<html>"));
-    expect_error(try_to_read("idx", test), "is not an IDX file");
+    REFUSED(try_to_read("idx", test, &error), "is not an IDX file");
 }
 
 static void every_numpy_type_is_read(void **state) {
@@ -87,7 +87,7 @@ static void every_numpy_type_is_read(void **state) {
         write_npy("x.npy", 1 + (int)i % 3, cases[i].type, "False", "(1,)", cases[i].bytes,
                   cases[i].size);
         pla_data *data;
-        expect_ok(pla_data_read("x.npy", NULL, &data, &error));
+        MUST(pla_data_read("x.npy", NULL, &data, &error));
         assert_true(pla_cell((pla_column){data, &data->inputs, 0}, 0) == cases[i].value);
         pla_data_free(data);
     }
@@ -103,7 +103,7 @@ static void fortran_order_is_undone(void **state) {
     write_npy("x.npy.gz", 1, "'|i1'", "True", "(2, 3, 2)", body, sizeof body);
     write_npy("y.npy", 1, "'|b1'", "False", "(2,)", BYTES("\x01\0"));
     pla_data *data;
-    expect_ok(pla_data_read("x.npy.gz", &(pla_read_options){.target = "y.npy"}, &data, &error));
+    MUST(pla_data_read("x.npy.gz", &(pla_read_options){.target = "y.npy"}, &data, &error));
     assert_true(data->inputs.columns == 6 && data->image && data->targets.rows == 2);
     for (size_t i = 0; i < 12; i++)
         assert_true(pla_cell((pla_column){data, &data->inputs, i % 6}, i / 6) == (double)i);
@@ -127,13 +127,14 @@ static void odd_numpy_files_are_refused(void **state) {
     };
     for (size_t i = 0; i < PLA_COUNT(cases); i++) {
         write_npy("x.npy", 1, cases[i][0], "False", cases[i][1], BYTES("12345678"));
-        expect_error(try_to_read("x.npy", (pla_read_options){0}), cases[i][2]);
+        REFUSED(try_to_read("x.npy", (pla_read_options){0}, &error), cases[i][2]);
     }
     write_file("x.npz", BYTES("PK\x03\x04...."));
-    expect_error(try_to_read("x.npz", (pla_read_options){0}), "numpy.save");
+    REFUSED(try_to_read("x.npz", (pla_read_options){0}, &error), "numpy.save");
     write_file("x.npy", BYTES("1,2\n3,4\n"));
-    expect_error(try_to_read("x.npy", (pla_read_options){0}), "not a NumPy");
-    expect_error(try_to_read("absent.npy", (pla_read_options){0}), "cannot open absent.npy");
+    REFUSED(try_to_read("x.npy", (pla_read_options){0}, &error), "not a NumPy");
+    MUST_FAIL(try_to_read("absent.npy", (pla_read_options){0}, &error), PLA_ERROR_SYSTEM,
+              "cannot open absent.npy");
 }
 
 static void a_file_cut_anywhere_is_refused(void **state) {
@@ -142,11 +143,11 @@ static void a_file_cut_anywhere_is_refused(void **state) {
     for (size_t n = 0; n < PLA_COUNT(names); n++) {
         struct stat about;
         write_npy(names[n], 2, "'<i2'", "False", "(2, 2)", BYTES("12345678"));
-        expect_ok(try_to_read(names[n], (pla_read_options){0}));
+        MUST(try_to_read(names[n], (pla_read_options){0}, &error));
         assert_int_equal(stat(names[n], &about), 0);
         for (off_t size = about.st_size - 1; size >= 0; size--) {
             assert_int_equal(truncate(names[n], size), 0);
-            expect_error(try_to_read(names[n], (pla_read_options){0}), names[n]);
+            REFUSED(try_to_read(names[n], (pla_read_options){0}, &error), names[n]);
         }
     }
 }
