@@ -40,7 +40,7 @@ static pla_status read_options(command_line *line, recipe *asked, hidden_layers 
         {"loss", "NAME", read_name, &model->loss, "squared, cross-entropy or binary-cross-entropy",
          0},
         {"init", "NAME", read_name, &model->init,
-         "he, glorot, lecun, zero, uniform:LIMIT or normal:DEVIATION", 0},
+         "fan-in, he, glorot, lecun, zero, uniform:LIMIT or normal:DEVIATION", 0},
         {"rule", "NAME", read_name, &training->rule, "one of plastica rules (default: backprop)",
          0},
         {"set", "KEY=VALUE", read_listed, &asked->settings, "an option of the rule; may repeat", 0},

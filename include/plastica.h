@@ -123,11 +123,13 @@ typedef struct {
     /* "squared", "cross-entropy", "binary-cross-entropy", or "custom(VALUE; SLOPE)": formulas of
      * the prediction x and the target y. */
     const char *loss;
-    const char *init; /* "he", "glorot", "lecun", "zero", "uniform:LIMIT" or "normal:DEVIATION" */
+    /* "fan-in" (default), "he", "glorot", "lecun", "zero", "uniform:LIMIT" or "normal:DEVIATION" */
+    const char *init;
     pla_task task;
     bool unscaled; /* take numeric inputs and targets as they are */
     uint64_t seed;
-    const char *const *classes; /* all the labels, if the data may lack some; NULL ends */
+    /* All the labels, if the data may lack some; NULL ends. The model sorts them. */
+    const char *const *classes;
 } pla_model_options;
 
 /* Fits the transforms to `training`, sizes the network to it, and draws the first weights. */
@@ -435,8 +437,8 @@ PLA_API void pla_predictor_free(pla_predictor *predictor);
 /* ---- Files of data: link with libplastica-formats ---- */
 
 typedef struct {
-    /* The target column of a table, by name or by number from 1 (default: the last), or the NumPy
-     * file that holds the targets of a NumPy file. */
+    /* The target column of a table, by name or by number from 1 (default: the last); several, as
+     * "a,b"; or the NumPy file that holds the targets of a NumPy file. */
     const char *target;
     /* Read the data as this model's training data was read. The target may then be absent. */
     const pla_model *model;

@@ -16,6 +16,7 @@ struct pla_distribution {
 };
 
 static const struct pla_distribution distributions[] = {
+    {"fan-in", .gain = 1. / 3}, /* within ±1 / √inputs */
     {"he", .gain = 2},
     {"glorot", .gain = 2, .output_share = 1},
     {"lecun", .gain = 1},

@@ -13,6 +13,7 @@
     X(MULTIPLY, 2, x * y)                                                                          \
     X(SCALE, 1, p * x)                                                                             \
     X(MIX, 2, p * x + q * y)                                                                       \
+    X(RELAX, 3, x + p * (y - z))                                                                   \
     X(SHIFT, 1, x + p)                                                                             \
     X(DIVIDE, 2, x / y)                                                                            \
     X(MAXIMUM, 2, maximum(x, y))                                                                   \

@@ -8,7 +8,7 @@
 #include "graph/init.h"
 
 #define DEFAULT_NET "dense 128, relu, dense 128, relu"
-#define DEFAULT_INIT "glorot"
+#define DEFAULT_INIT "fan-in" /* small, as large first weights spoil feedback alignment */
 
 pla_status pla_model_shape(pla_model *model, const char *net, const char *loss, pla_error *error) {
     size_t inputs = pla_transform_inputs(model->transform), outputs = pla_model_outputs(model);

@@ -123,6 +123,13 @@ pla_tensor pla_advance(pla_program *program, pla_tensor x, pla_tensor rate, pla_
     return PLA_MAP(program, PLA_MIX, .out = x, .in = {x, y}, .by = {PLA_ONE, rate});
 }
 
+pla_tensor pla_relax(pla_program *program, pla_tensor x, pla_tensor rate, pla_tensor y,
+                     pla_tensor z) {
+    if (!x || !y || !z)
+        return pla_advance(program, x, rate, pla_subtract(program, y, z));
+    return PLA_MAP(program, PLA_RELAX, .out = x, .in = {x, y, z}, .by = {rate});
+}
+
 pla_tensor pla_product(pla_program *program, pla_product_form form, pla_tensor left,
                        pla_tensor right, pla_tensor added) {
     if (!left || !right)

@@ -137,6 +137,10 @@ pla_tensor pla_subtract(pla_program *program, pla_tensor x, pla_tensor y);
 /* x += rate × y, in place; a new tensor if x is PLA_NONE. */
 pla_tensor pla_advance(pla_program *program, pla_tensor x, pla_tensor rate, pla_tensor y);
 
+/* x += rate × (y − z), likewise. */
+pla_tensor pla_relax(pla_program *program, pla_tensor x, pla_tensor rate, pla_tensor y,
+                     pla_tensor z);
+
 /* left × right + added, where `added` may be absent, or one row for all. A scalar on the left of
  * PLA_LEFT_TRANSPOSED stands for a column of it. */
 pla_tensor pla_product(pla_program *program, pla_product_form form, pla_tensor left,

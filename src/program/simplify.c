@@ -42,6 +42,25 @@ static void drop_unread(pla_program *program, uses *used) {
     close_gaps(program);
 }
 
+/* A rectifier's input tells its slope as well as its output does, so an output that is wanted for
+ * nothing else need not be made. */
+static void bypass_rectifiers(pla_program *program, uses *used) {
+    for (int i = 1; i < program->call_count; i++) {
+        pla_call *back = &program->calls[i], *before = back - 1;
+        if (before->kind != PLA_CALL_MAP || back->kind != PLA_CALL_MAP ||
+            back->in[1] != before->out || used[before->out].reads != 1 ||
+            used[before->out].writes != 1)
+            continue;
+        if ((before->formula == PLA_RELU && back->formula == PLA_RELU_BACK) ||
+            (before->formula == PLA_LEAKY_RELU && back->formula == PLA_LEAKY_RELU_BACK)) {
+            back->in[1] = before->in[0];
+            used[back->in[1]].reads++;
+            remove_call(used, before);
+        }
+    }
+    close_gaps(program);
+}
+
 /* The map that first reads the result of call `from`, if the call can wait until then; else 0. */
 static int first_reader(const pla_program *program, int from) {
     const pla_call *call = &program->calls[from];
@@ -118,6 +137,7 @@ void pla_simplify(pla_program *program) {
         count(used, &program->calls[i], 1);
     drop_unread(program, used);
     sink(program, used);
+    bypass_rectifiers(program, used);
     fold(program, used);
     free(used);
 }

@@ -42,8 +42,7 @@ static void settle_once(pla_step *step, states *x) {
     const pla_pass *now = pla_step_move(step, x->start, x->moves);
     for (int l = 1; l < x->last; l++) {
         pla_tensor pull = pla_step_send_back(step, now, l + 1, x->errors[l + 1], PLA_NONE);
-        x->moves[l] = pla_advance(&step->program, x->moves[l], rate,
-                                  pla_subtract(&step->program, pull, x->errors[l]));
+        x->moves[l] = pla_relax(&step->program, x->moves[l], rate, pull, x->errors[l]);
     }
 }
 

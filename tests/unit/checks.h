@@ -7,6 +7,7 @@
 #include <stdarg.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include <cmocka.h>
@@ -18,8 +19,10 @@
 #define MUST(call)                                                                                 \
     do {                                                                                           \
         pla_error error = {0};                                                                     \
-        if ((call) != PLA_OK)                                                                      \
+        if ((call) != PLA_OK) {                                                                    \
             fail_msg("%s", error.message);                                                         \
+            abort(); /* cmocka does not declare that failing never returns */                      \
+        }                                                                                          \
     } while (0)
 
 #define MUST_FAIL(call, wanted, words)                                                             \

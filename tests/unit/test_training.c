@@ -214,8 +214,9 @@ static void initialisers_have_their_variances(void **state) {
     const struct {
         const char *name;
         double variance;
-    } inits[] = {{"he", 2. / 100}, {"glorot", 2. / 400},  {"lecun", 1. / 100},
-                 {"zero", 0},      {"uniform:0.3", 0.03}, {"normal:2", 4}};
+    } inits[] = {{"fan-in", 1. / 300}, {"he", 2. / 100}, {"glorot", 2. / 400},
+                 {"lecun", 1. / 100},  {"zero", 0},      {"uniform:0.3", 0.03},
+                 {"normal:2", 4}};
     pla_model *zero = NULL, *model = NULL;
     MUST(pla_model_create(p.data, &(pla_model_options){"dense 300, relu", .init = "zero"}, &zero,
                           &error));
