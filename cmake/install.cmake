@@ -1,5 +1,10 @@
 # Installs the header, the command, the libraries, a CMake package and pkg-config files. All of it
 # finds its parts by relative paths, so the installed tree can be moved.
+if(SKBUILD)
+  include(${CMAKE_CURRENT_LIST_DIR}/wheel.cmake)
+  return()
+endif()
+
 include(CMakePackageConfigHelpers)
 set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/plastica)
 set(pkgconfig_dir ${CMAKE_INSTALL_LIBDIR}/pkgconfig)

@@ -1,7 +1,7 @@
 # shellcheck shell=bash disable=SC2154 # setup.sh sets $build, $venv and $jobs
 # The stages of the tests: stage_NAME is `./run test NAME`. A part of ./run.
 
-stages=(style gcc clang tidy address thread isa neon python)
+stages=(style gcc clang tidy address thread isa neon python package)
 checks=$build/checks
 strict=(-DPLASTICA_WERROR=ON -DPLASTICA_TESTS=ON)
 vector_tests=(test_kernels test_training) # those whose results depend on the instruction set
@@ -124,6 +124,13 @@ stage_python() {
     need_python test
     compile "$build"
     PLASTICA_BUILD=$build "$venv/bin/pytest"
+}
+
+stage_package() {
+    need_packages git
+    need_python test
+    compile "$build"
+    PLASTICA_BUILD=$build "$venv/bin/pytest" -m packaging tests/test_packaging.py
 }
 
 # Runs the named stages, or all. One that fails does not keep the next from running.

@@ -1,6 +1,53 @@
-"""Neural networks trained by any learning rule."""
+"""Neural networks trained by any learning rule.
 
-from plastica._library import DivergedError
-from plastica._trainer import Progress
+Each name is imported when it is first used, so that only estimators wait for scikit-learn, and the
+command waits for nothing.
+"""
 
-__all__ = ["DivergedError", "Progress"]
+import importlib
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from plastica import formula as formula
+    from plastica._library import DivergedError as DivergedError
+    from plastica._trainer import Progress as Progress
+    from plastica.classifier import Classifier as Classifier
+    from plastica.loading import load as load
+    from plastica.network import Network as Network
+    from plastica.regressor import Regressor as Regressor
+    from plastica.rule import Option as Option
+    from plastica.rule import Pass as Pass
+    from plastica.rule import Rule as Rule
+    from plastica.rule import Step as Step
+    from plastica.tensor import Tensor as Tensor
+
+    __version__: str
+
+_HOMES = {
+    "Classifier": "classifier",
+    "DivergedError": "_library",
+    "Network": "network",
+    "Option": "rule",
+    "Pass": "rule",
+    "Progress": "_trainer",
+    "Regressor": "regressor",
+    "Rule": "rule",
+    "Step": "rule",
+    "Tensor": "tensor",
+    "formula": "formula",
+    "load": "loading",
+}
+
+if not TYPE_CHECKING:  # a type checker would take any name for granted
+    __all__ = list(_HOMES)
+
+    def __getattr__(name):
+        if name == "__version__":
+            return importlib.import_module("plastica._library").lib.version().decode()
+        if name not in _HOMES:
+            raise AttributeError(f"module 'plastica' has no attribute {name!r}")
+        module = importlib.import_module(f"plastica.{_HOMES[name]}")
+        return module if name == _HOMES[name] else getattr(module, name)
+
+    def __dir__():
+        return [*globals(), *_HOMES]

@@ -1,9 +1,9 @@
 """Arrays, lists, DataFrames and Series as the library's data sets."""
 
-import ctypes
+import re
 import sys
-from collections.abc import Iterator
-from typing import Any, Self
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -11,6 +11,8 @@ from numpy.typing import ArrayLike, NDArray
 from plastica._library import Array, Handle, TableColumn, Task, Type, call, encode, lib, texts
 
 TYPES = {np.dtype(kind.name.lower()): kind for kind in Type}
+
+_PLAIN_NUMBER = re.compile(r"-?(0|[1-9][0-9]*)(\.[0-9]+)?(e[+-]?[0-9]+)?")
 
 
 def is_pandas(values: object) -> bool:
@@ -48,7 +50,7 @@ def matrix(values: Any, role: str) -> NDArray[Any]:
         raise ValueError(f"the {role} must have rows and columns, not the shape {array.shape}")
     if array.dtype.kind not in "biufOSU":
         raise ValueError(f"the {role} must be real numbers, not {array.dtype}")
-    return np.require(array, _readable_type(array.dtype), "CAE").reshape(len(array), -1)
+    return np.require(array, _readable_type(array.dtype), ["C", "A"]).reshape(len(array), -1)
 
 
 def array_struct(array: NDArray[Any]) -> Array:
@@ -57,38 +59,64 @@ def array_struct(array: NDArray[Any]) -> Array:
 
 
 def pointer_to(array: NDArray[Any]) -> Any:
-    """A typed pointer that keeps the array alive."""
-    return array.ctypes.data_as(ctypes.POINTER(np.ctypeslib.as_ctypes_type(array.dtype)))
+    """What passes for a typed pointer, and keeps the array alive even as a field of a struct."""
+    window = (np.ctypeslib.as_ctypes_type(array.dtype) * 0).from_address(array.ctypes.data)
+    window.owner = array
+    return window
 
 
-def _column(name: str, series: Any) -> TableColumn:
+def plain_numbers(words: Sequence[str]) -> NDArray[Any] | None:
+    """The numbers that these words are, if they all are. A code such as "007" is not."""
+    if not all(map(_PLAIN_NUMBER.fullmatch, words)):
+        return None
+    try:
+        return np.array(words).astype(np.int64)
+    except (ValueError, OverflowError):
+        return np.array(words).astype(np.float64)
+
+
+class Labels(NamedTuple):
+    """A column of text: for each row, an index into `words`."""
+
+    name: object
+    indices: NDArray[Any]
+    words: Sequence[str]
+
+
+def _column(name: str | None, cells: Any) -> TableColumn:
     """What is not a number is given as the text that a CSV file of the table would hold."""
-    if series.dtype.kind == "c":
-        raise ValueError(f"the column {name!r} must be real numbers, not {series.dtype}")
-    if series.dtype.kind in "iuf":
-        numbers = np.require(series.to_numpy(np.float64, na_value=np.nan), requirements="CA")
-        return TableColumn(encode(name), pointer_to(numbers))
-    indices, levels = series.factorize()
-    words = texts(levels.astype(str))
-    return TableColumn(encode(name), None, pointer_to(indices.astype(np.int32)), words, len(levels))
+    heading = None if name is None else encode(name)
+    if isinstance(cells, Labels):
+        indices = pointer_to(cells.indices.astype(np.int32))
+        return TableColumn(heading, None, indices, texts(cells.words), len(cells.words))
+    if not is_pandas(cells) or cells.dtype.kind in "iufc":
+        numbers = matrix(cells, "cells" if name is None else f"cells of {name!r}")
+        return TableColumn(heading, pointer_to(numbers.astype(np.float64, copy=False)))
+    indices, levels = cells.factorize()
+    return _column(name, Labels(name, indices, list(levels.astype(str))))
 
 
-def _input_columns(table: Any) -> Iterator[TableColumn]:
-    return (_column(str(name), series) for name, series in table.items())
+def _named_cells(values: Any) -> list[tuple[object, Any]]:
+    """The columns of anything, each with its name or None."""
+    if isinstance(values, Labels):
+        return [(values.name, values)]
+    if is_pandas(values):
+        return [(values.name, values)] if values.ndim == 1 else [*values.items()]
+    return [(None, cells) for cells in matrix(values, "columns").T]
 
 
-def _target_columns(targets: Any, table: Any) -> Iterator[TableColumn]:
-    """A target without a name of its own is "target", or "target 1" and so on."""
-    frame = sys.modules["pandas"].DataFrame(targets if is_pandas(targets) else np.asarray(targets))
-    if len(frame) != len(table):
-        raise ValueError(f"there are {len(table)} rows of inputs but {len(frame)} of targets")
-    taken = {str(name).lower() for name in table.columns}
-    for number, (name, series) in enumerate(frame.items(), 1):
-        if not isinstance(name, str):
-            name = "target" if frame.shape[1] == 1 else f"target {number}"
+def _target_names(given: Sequence[object], inputs: Sequence[str]) -> Iterator[str]:
+    """A target without a name of its own is "target", or "target1" and so on."""
+    taken = {name.lower() for name in inputs}
+    for number, own in enumerate(given, 1):
+        name = own if isinstance(own, str) else f"target{number if len(given) > 1 else ''}"
         while name.lower() in taken:
             name += "_"
-        yield _column(name, series)
+        yield name
+
+
+def _rows(values: Any) -> int:
+    return len(values.indices if isinstance(values, Labels) else values)
 
 
 class Data(Handle):
@@ -98,7 +126,10 @@ class Data(Handle):
     """
 
     def __init__(self, inputs: Any, targets: Any = None, weights: ArrayLike | None = None) -> None:
-        if is_table(inputs):
+        if isinstance(targets, Labels) and not is_table(inputs):
+            numbers = plain_numbers(targets.words)
+            targets = targets if numbers is None else numbers[targets.indices]
+        if is_table(inputs) or isinstance(targets, Labels):  # only a table can hold words
             self._copy_table(inputs, targets)
         else:
             self._wrap_arrays(inputs, targets)
@@ -115,12 +146,18 @@ class Data(Handle):
         call(lib.data_split, self, task, share, seed, *pointers)
         return training, held_out if held_out._as_parameter_ else None
 
-    def _copy_table(self, table: Any, targets: Any) -> None:
-        predicted = [] if targets is None else [*_target_columns(targets, table)]
-        columns = [*_input_columns(table), *predicted]
+    def _copy_table(self, inputs: Any, targets: Any) -> None:
+        given, predicted = _named_cells(inputs), [] if targets is None else _named_cells(targets)
+        rows = len(inputs)
+        if predicted and (found := _rows(predicted[0][1])) != rows:
+            raise ValueError(f"there are {rows} rows of inputs but {found} of targets")
+        cells = [cells for _, cells in given + predicted]
+        names = [str(name) for name, _ in given]
+        names += _target_names([name for name, _ in predicted], names)
+        columns = list(map(_column, names if is_table(inputs) else [None] * len(names), cells))
         structs = (TableColumn * len(columns))(*columns)
         pointer = self._own(lib.data_free)
-        call(lib.data_from_table, structs, len(columns), len(predicted), len(table), pointer)
+        call(lib.data_from_table, structs, len(columns), len(predicted), rows, pointer)
 
     def _wrap_arrays(self, inputs: Any, targets: Any) -> None:
         arrays = matrix(inputs, "inputs"), None if targets is None else matrix(targets, "targets")

@@ -7,7 +7,6 @@ import ctypes
 import enum
 import functools
 import numbers
-import os
 import weakref
 from collections.abc import Callable, Iterable
 from ctypes import (
@@ -26,8 +25,9 @@ from ctypes import (
     c_uint64,
     c_void_p,
 )
-from pathlib import Path
 from typing import Any, TypeVar
+
+from plastica._native import built_file
 
 # ---- Constants ----
 
@@ -297,16 +297,6 @@ PROTOTYPES: dict[str, tuple[Any, ...]] = {
 # ---- Loading ----
 
 
-def built_file(name: str) -> Path:
-    """A product of the C build: from inside the package, $PLASTICA_BUILD or a checkout's build/."""
-    package = Path(__file__).resolve().parent
-    build = Path(os.environ.get("PLASTICA_BUILD", package.parents[1] / "build"))
-    for folder in package / "native", build:
-        if (folder / name).is_file():
-            return (folder / name).resolve()
-    raise ImportError(f"{name} is not in {build}: build it, or install the package with pip")
-
-
 @functools.cache
 def shared_library() -> ctypes.CDLL:
     return ctypes.CDLL(str(built_file("libplastica.so")))
@@ -417,7 +407,7 @@ def _release(free: Callable[[c_void_p], None], pointer: c_void_p, _borrowed: obj
 class Handle:
     """Owns an object of the library, and can be passed to its functions.
 
-    There is no way to close one: it is freed when nothing refers to it, and so is never in use then.
+    It cannot be closed: it is freed when nothing refers to it, and so is never in use then.
     """
 
     _as_parameter_: c_void_p

@@ -41,7 +41,7 @@ class _ModelHandle(Handle):
 
 
 class Model:
-    """`options` are the fields of `pla_model_options`. Any number of threads may predict at once."""
+    """`options` are the fields of `pla_model_options`. Threads may predict at the same time."""
 
     def __init__(
         self, training: Data, *, classes: Iterable[str] | None = None, **options: object

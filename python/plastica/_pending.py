@@ -26,6 +26,11 @@ class Pending:
                 self.exception = exception
             return None
 
+    def raise_kept(self) -> None:
+        exception, self.exception = self.exception, None
+        if exception is not None:
+            raise exception from exception.__cause__
+
     def __enter__(self) -> Self:
         if threading.current_thread() is threading.main_thread():
             for number in _SIGNALS:
@@ -37,6 +42,4 @@ class Pending:
     def __exit__(self, *_: object) -> None:
         for number, handler in self._handlers.items():
             signal.signal(number, handler)
-        exception, self.exception = self.exception, None
-        if exception is not None:
-            raise exception from exception.__cause__
+        self.raise_kept()

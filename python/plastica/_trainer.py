@@ -31,6 +31,8 @@ class Progress(NamedTuple):
 
 Callback = Callable[[Progress], object]  # returns False to stop
 
+_OPTIMIZER_STATE = (".mean", ".mean_square")
+
 
 class Descriptor(Protocol):
     @property
@@ -41,6 +43,11 @@ class Descriptor(Protocol):
 
 class OwnRule(Protocol):
     def _descriptor(self) -> Descriptor: ...
+
+
+def goes_on(verdict: object) -> bool:
+    """Whether a callback that returned this wants training to go on."""
+    return verdict is None or bool(verdict)
 
 
 def _settings(rule_options: Mapping[str, float]) -> Iterator[str]:
@@ -139,6 +146,17 @@ class Trainer(Handle):
         with self.model.lock:
             return tensors_of(self, lib.trainer_tensor)
 
+    def rule_state(self) -> dict[str, Floats]:
+        """Copies of the tensors that the rule keeps, such as feedback weights."""
+        tensors = self.tensors().items()
+        return {name: view.copy() for name, view in tensors if not name.endswith(_OPTIMIZER_STATE)}
+
+    def restore(self, state: Mapping[str, Floats]) -> None:
+        """Takes over those of another trainer's tensors that this one has too."""
+        for name, view in self.tensors().items():
+            if name in state and state[name].shape == view.shape:
+                view[...] = state[name]
+
     @contextlib.contextmanager
     def _turn(self) -> Iterator[None]:
         with self.model.lock:
@@ -162,8 +180,7 @@ class Trainer(Handle):
         """There is one even without a callback, for Ctrl-C to stop."""
 
         def wanted(pointer: Any) -> bool:
-            verdict = callback(self._progress(pointer.contents)) if callback else None
-            return verdict is None or bool(verdict)
+            return callback is None or goes_on(callback(self._progress(pointer.contents)))
 
         def report(pointer: Any, _context: object) -> bool:
             return bool(pending.attempt(wanted, pointer)) and pending.exception is None

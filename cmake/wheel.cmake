@@ -1,0 +1,40 @@
+# The component `wheel`: the library, the command, the shared libraries that they need and the
+# licences of those, in one folder of the Python package. Only the C library is left to the system.
+set(native plastica/native)
+set(in_wheel DESTINATION ${native} COMPONENT wheel)
+
+# A wheel cannot hold symbolic links, so each file has just the name by which it is loaded.
+set_property(TARGET plastica PROPERTY VERSION)
+set_property(TARGET plastica PROPERTY SOVERSION)
+set_target_properties(plastica plastica-command PROPERTIES INSTALL_RPATH "$ORIGIN")
+install(TARGETS plastica plastica-command ${in_wheel})
+if(TARGET plastica-cuda) # opened only when asked for; it uses the machine's own CUDA libraries
+  install(TARGETS plastica-cuda ${in_wheel})
+endif()
+
+install(CODE "set(native \"\${CMAKE_INSTALL_PREFIX}/${native}\")" COMPONENT wheel)
+install(CODE [[
+  file(GET_RUNTIME_DEPENDENCIES RESOLVED_DEPENDENCIES_VAR needed
+    LIBRARIES $<TARGET_FILE:plastica> EXECUTABLES $<TARGET_FILE:plastica-command>
+    PRE_EXCLUDE_REGEXES "^ld-" "^lib(c|m|dl|rt|pthread)[.]")
+  foreach(library IN LISTS needed)
+    cmake_path(GET library FILENAME name)
+    file(COPY_FILE ${library} ${native}/${name})
+  endforeach()
+]] COMPONENT wheel)
+
+# libcsv is under the LGPL, so it stays a file of its own, which a user can replace.
+function(plastica_licence path name)
+  if(EXISTS ${path})
+    install(FILES ${path} RENAME ${name} DESTINATION ${native}/licences COMPONENT wheel)
+  else()
+    message(WARNING "There is no ${path}: add the licence ${name} before you publish this wheel.")
+  endif()
+endfunction()
+
+plastica_licence(/usr/share/doc/libcsv3/copyright libcsv)
+plastica_licence(/usr/share/common-licenses/LGPL-2.1 LGPL-2.1)
+plastica_licence(/usr/share/doc/libjansson4/copyright jansson)
+plastica_licence(/usr/share/doc/libpopt0/copyright popt)
+plastica_licence(/usr/share/doc/librandom123-dev/copyright Random123)
+plastica_licence(/usr/share/doc/zlib1g/copyright zlib)

@@ -1,0 +1,221 @@
+"""What `Classifier` and `Regressor` share."""
+
+from abc import ABCMeta, abstractmethod
+from collections.abc import Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass, fields
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from plastica import _parameters
+from plastica._data import Data, is_table, matrix
+from plastica._library import DivergedError, Feed, Task
+from plastica._model import FilePath, Model
+from plastica._monitor import History, Monitor
+from plastica._predictor import Doubles
+from plastica._trainer import Callback, OwnRule, Trainer
+from plastica._views import Floats
+
+
+@dataclass(eq=False, repr=False)
+class Estimator(BaseEstimator, metaclass=ABCMeta):  # type: ignore[misc]
+    """The parameters are described in docs/python.md. None asks for the library's default."""
+
+    hidden: Sequence[int] | int | None = (256, 256)
+    net: str | None = None
+    rule: str | OwnRule | None = "backprop"
+    rule_options: Mapping[str, float] | None = None
+    epochs: int | None = None
+    batch_size: int | None = None
+    learning_rate: float | None = None
+    random_state: int | np.random.RandomState | np.random.Generator | None = None
+    n_jobs: int | None = None
+    _: KW_ONLY
+    activation: str | None = None
+    loss: str | None = None
+    init: str | None = None
+    optimizer: str | None = None
+    schedule: str | None = None
+    momentum: float | None = None
+    weight_decay: float | None = None
+    clip: float | None = None
+    warmup: float | None = None
+    shuffle: bool = True
+    scale: bool = True
+    early_stopping: bool = False
+    validation_fraction: float | None = None
+    patience: int | None = None
+    frozen: Sequence[int] | None = None
+    device: str | None = None
+    verbose: bool = False
+    callbacks: Sequence[Callback] | None = None
+
+    _task: ClassVar[Task]
+
+    # ---- The fitted state ----
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "_model")
+
+    def _adopt(self, model: Model, seed: int, history: History) -> None:
+        self.history_ = history
+        self._seed = seed
+        self._rule_state: dict[str, Floats] = {}
+        self._feeder: Trainer | None = None
+        self._feeder_recipe: object = None
+        self._model = model
+
+    def _forget(self) -> None:
+        for name in [*vars(self)]:
+            if name == "_model" or name.endswith("_"):
+                delattr(self, name)
+
+    def _fitted_model(self) -> Model:
+        check_is_fitted(self)
+        return self._model
+
+    @property
+    def weights_(self) -> dict[str, Floats]:
+        """Writable views: "layer1.weight" [inputs, units], "layer1.bias" [1, units], and so on."""
+        return self._fitted_model().tensors()
+
+    def save(self, path: FilePath) -> None:
+        """Writes a model file, for `plastica.load` and the `plastica` command."""
+        self._fitted_model().save(path)
+
+    @classmethod
+    def _from_model(cls, model: Model) -> Self:
+        description = model.describe()
+        estimator = cls(**_parameters.restored(description))
+        estimator._restore(model, description["transform"]["inputs"])
+        estimator._adopt(model, _parameters.seed(estimator.random_state), [])
+        return estimator
+
+    def _restore(self, model: Model, inputs: Mapping[str, Any]) -> None:
+        """Sets what `fit` learns of the data."""
+        columns = inputs["columns"]
+        self.n_features_in_ = len(columns) if inputs["kind"] == "table" else columns
+        if inputs.get("header"):
+            self.feature_names_in_ = np.array([column["name"] for column in columns], object)
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A pickle has the rule's state, but not the optimiser's."""
+        state = dict(super().__getstate__())
+        if "_feeder" in state:
+            state.update(_feeder=None, _feeder_recipe=None, _rule_state=self._latest_rule_state())
+        return state
+
+    # ---- Training ----
+
+    def fit(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
+        """Trains a new model. After Ctrl-C it has the weights that it had reached."""
+        self._forget()
+        _parameters.check(self._settings())
+        self._learn_targets(X, y)
+        seed = _parameters.seed(self.random_state)
+        training, validation = self._split(self._data(X, y, sample_weight), seed)
+        model = self._new_model(training, seed)
+        options = self._train_options()
+        options["patience"] = _parameters.patience(self._settings())
+        trainer = Trainer(model, training, validation=validation, seed=seed, **options)
+        monitor = self._monitor([])
+        self._adopt(model, seed, monitor.history)
+        try:
+            with monitor:
+                trainer.run(monitor)
+        except DivergedError:
+            self._forget()
+            raise
+        finally:
+            self._rule_state = trainer.rule_state()
+        return self
+
+    def _feed(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None) -> Self:
+        _parameters.check(self._settings())
+        data = self._data(X, y, sample_weight)
+        if is_new := not self.__sklearn_is_fitted__():
+            seed = _parameters.seed(self.random_state)
+            self._adopt(self._new_model(data, seed), seed, [])
+        try:
+            feeder = self._feeder_for(self._train_options())
+            with self._monitor(self.history_) as monitor:
+                feeder.feed(data, Feed.EPOCH, monitor)
+        except Exception:
+            if is_new and not self.history_:
+                self._forget()
+            raise
+        return self
+
+    def _settings(self) -> dict[str, Any]:
+        return {field.name: getattr(self, field.name) for field in fields(self)}
+
+    def _split(self, data: Data, seed: int) -> tuple[Data, Data | None]:
+        if (share := _parameters.validation_share(self._settings())) is None:
+            return data, None
+        training, validation = data.split(self._task, share, seed)
+        if validation is None:
+            raise ValueError(f"none of the {len(data)} rows can be spared for validation")
+        return training, validation
+
+    def _new_model(self, data: Data, seed: int, **options: Any) -> Model:
+        options |= _parameters.model_options(self._settings())
+        return Model(data, task=self._task, seed=seed, **options)
+
+    def _train_options(self) -> dict[str, Any]:
+        return _parameters.train_options(self._settings())
+
+    def _feeder_for(self, options: dict[str, Any]) -> Trainer:
+        """The trainer of the last `partial_fit`, unless more than the rate has changed since."""
+        del options["epochs"], options["schedule"], options["warmup"]
+        rate, rule = options.pop("rate"), options.pop("rule")
+        recipe = rule, rate is None, repr(options)
+        if self._feeder is None or recipe != self._feeder_recipe:
+            feeder = Trainer(self._model, rule=rule, rate=rate, seed=self._seed, **options)
+            feeder.restore(self._latest_rule_state())
+            self._feeder, self._feeder_recipe = feeder, recipe
+        elif rate is not None:
+            self._feeder.set_rate(rate)
+        return self._feeder
+
+    def _latest_rule_state(self) -> dict[str, Floats]:
+        return self._rule_state if self._feeder is None else self._feeder.rule_state()
+
+    def _monitor(self, history: History) -> Monitor:
+        return Monitor(history, self.callbacks, bool(self.verbose))
+
+    # ---- Data ----
+
+    def _data(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None) -> Data:
+        return Data(self._inputs(X), self._targets(y), sample_weight)
+
+    def _inputs(self, X: Any) -> Any:
+        """Checks X against what `fit` saw, or in `fit` remembers it."""
+        reset = not self.__sklearn_is_fitted__()
+        if is_table(X):
+            if reset or not hasattr(self, "feature_names_in_"):  # else the library matches by name
+                validate_data(self, X, reset=reset, skip_check_array=True)
+            return X
+        if isinstance(X, np.ndarray) and (X.ndim > 2 or np.ma.is_masked(X)):
+            X = matrix(X, "inputs")
+        return validate_data(self, X, reset=reset, ensure_all_finite=False)
+
+    @abstractmethod
+    def _learn_targets(self, X: Any, y: Any) -> None:
+        """Remembers what the targets of a new model are."""
+
+    @abstractmethod
+    def _targets(self, y: Any) -> Any:
+        """Checks y against that, and gives it as `Data` takes it."""
+
+    def _outputs(self, X: Any) -> Doubles:
+        model = self._fitted_model()
+        return model.predict(self._inputs(X), _parameters.threads(self.n_jobs), self.device)
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        tags.input_tags.three_d_array = True
+        return tags
