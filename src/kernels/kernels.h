@@ -45,6 +45,7 @@ typedef struct {
      * may be transposed, by its stride and `step`. */
     pla_kernel *product;
     pla_kernel *sparse_product; /* the same, skipping the zeros of in[0] */
+    pla_kernel *dot_product;    /* the same, with in[1] transposed and in[0] not */
     pla_kernel *combine;        /* out = by[0] (the sum of the parts in[0]) + by[1] in[2] */
     pla_kernel *transpose;      /* out = in[0]ᵀ */
     pla_kernel *log_softmax;    /* of each row */

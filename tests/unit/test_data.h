@@ -8,9 +8,6 @@
 #include "data/data.h"
 #include "data/transform.h"
 
-/* cmocka does not declare that failing never returns, which the static analyser needs to know. */
-void _fail(const char *file, int line) __attribute__((noreturn)); /* NOLINT */
-
 #define REFUSED(call, words) MUST_FAIL(call, PLA_ERROR_DATA, words)
 #define ABOUT(value, wanted) NEAR(value, wanted, 1e-5)
 

@@ -39,11 +39,12 @@ static pla_matrix matrix(bench *b, int rows, int columns, double density) {
 }
 
 static void check_product(bench *b, pla_kernel *product, int rows, int columns, int depth) {
-    bool transposed = between(&b->stream, 0, 1);
+    bool dots = product == b->kernels->dot_product, transposed = !dots && between(&b->stream, 0, 1);
     enum { ABSENT, ONE_ROW, WHOLE, IN_PLACE } adding = between(&b->stream, ABSENT, IN_PLACE);
     float scale = 0.5f, kept = between(&b->stream, 0, 1) ? 1 : -2;
     pla_matrix left = transposed ? matrix(b, depth, rows, 0.3) : matrix(b, rows, depth, 0.3);
-    pla_matrix right = matrix(b, depth, columns, 1), out = matrix(b, rows, columns, 1);
+    pla_matrix right = dots ? matrix(b, columns, depth, 1) : matrix(b, depth, columns, 1);
+    pla_matrix out = matrix(b, rows, columns, 1);
     pla_matrix added = matrix(b, rows, columns, 1);
     if (adding == IN_PLACE)
         memcpy(out.at, added.at, (size_t)(rows * out.stride) * sizeof(float));
@@ -61,7 +62,8 @@ static void check_product(bench *b, pla_kernel *product, int rows, int columns, 
         for (int c = 0; c < columns; c++) {
             double sum = 0;
             for (int k = 0; k < depth; k++)
-                sum += (double)(transposed ? AT(left, k, r) : AT(left, r, k)) * AT(right, k, c);
+                sum += (double)(transposed ? AT(left, k, r) : AT(left, r, k)) *
+                       (dots ? AT(right, c, k) : AT(right, k, c));
             double wanted = scale * sum + (adding == ABSENT ? 0 : kept * AT(added, r, c));
             NEAR(AT(out, r, c), wanted, 2e-6 + 2e-7 * depth);
         }
@@ -85,6 +87,10 @@ static void dense_product(void **state) {
 
 static void sparse_product(void **state) {
     check_products(*state, ((bench *)*state)->kernels->sparse_product);
+}
+
+static void dot_product(void **state) {
+    check_products(*state, ((bench *)*state)->kernels->dot_product);
 }
 
 static void transpose(void **state) {
@@ -236,6 +242,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         TEST(dense_product),
         TEST(sparse_product),
+        TEST(dot_product),
         TEST(transpose),
         TEST(log_softmax_and_total),
         TEST(gather),

@@ -56,6 +56,7 @@ static const struct {
 } shapes[] = {
     {17, 500, 10, 8, 0.15, "dense 400, tanh"},
     {11, 700, 3, 1, 0.2, "dense 500, tanh"},
+    {7, 90, 3, 3, 1, "dense 300, tanh, dense 400, tanh, dense 140, tanh"},
     {40, 130, 40, 12, 1, "dense 200, tanh, dense 200, gelu, dense 20, tanh, dense 70, tanh"},
     {501, 20, 2, 250, 1, "dense 40, tanh, dense 33, sigmoid"},
 };

@@ -4,6 +4,7 @@ extern const pla_kernels OWN(kernels);
 const pla_kernels OWN(kernels) = {
     .product = OWN(product),
     .sparse_product = OWN(sparse_product),
+    .dot_product = OWN(dot_product),
     .combine = OWN(combine),
     .transpose = OWN(transpose),
     .log_softmax = OWN(log_softmax),

@@ -50,8 +50,8 @@
 #define JOIN(name, set) JOIN_(name, set)
 #define OWN(name) JOIN(name, PLA_ISA)
 
-pla_kernel OWN(product), OWN(sparse_product), OWN(combine), OWN(transpose), OWN(log_softmax),
-    OWN(total), OWN(tally), OWN(gather), OWN(scatter), OWN(adam);
+pla_kernel OWN(product), OWN(sparse_product), OWN(dot_product), OWN(combine), OWN(transpose),
+    OWN(log_softmax), OWN(total), OWN(tally), OWN(gather), OWN(scatter), OWN(adam);
 extern pla_kernel *const OWN(maps)[PLA_FORMULA_COUNT];
 
 typedef float vec __attribute__((vector_size(4 * LANES)));

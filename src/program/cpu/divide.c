@@ -108,7 +108,8 @@ static pla_split product_split(const divider *d, const pla_call *call) {
     if (d->by_samples)
         return weight_shaped ? PLA_BY_DEPTH : PLA_BY_ROWS;
     /* A square weight is cut across its inputs, whichever way it is read. */
-    int left_side = d->program->tensors[call->in[0]].columns - !!transposer_of(d, call->in[1]);
+    bool backward = call->form == PLA_RIGHT_TRANSPOSED || transposer_of(d, call->in[1]);
+    int left_side = d->program->tensors[call->in[0]].columns - backward;
     if (d->tensors[call->in[0]].split == PLA_BY_COLUMNS && left_side >= result->columns)
         return weight_shaped ? PLA_BY_ROWS : PLA_BY_DEPTH;
     return weight_shaped ? PLA_BY_COLUMNS : free_split(d, result);

@@ -37,7 +37,7 @@ static int row_unit(const pla_program *program, const pla_call *head) {
 static int block_width(const pla_program *program, const pla_call *head, int rows) {
     if (head->kind != PLA_CALL_PRODUCT || rows == 1)
         return BLOCK_FLOATS;
-    int depth = pla_rows_at(&program->tensors[head->in[1]], program->batch);
+    int depth = pla_share(pla_depth(program, head), program->batch, 0, 1).count;
     int width = pla_least(PANEL_FLOATS / depth, WIDEST);
     return multiple_below(width, pla_skips_zeros(program, head) ? STRIP : PANEL);
 }

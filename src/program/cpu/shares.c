@@ -11,7 +11,8 @@ pla_axes pla_axes_of(const pla_program *program, const pla_call *call, int slot)
         return call->form == PLA_LEFT_TRANSPOSED ? (pla_axes){PLA_BY_DEPTH, PLA_BY_ROWS}
                                                  : (pla_axes){PLA_BY_ROWS, PLA_BY_DEPTH};
     if (call->kind == PLA_CALL_PRODUCT && slot == 1)
-        return (pla_axes){PLA_BY_DEPTH, PLA_BY_COLUMNS};
+        return call->form == PLA_RIGHT_TRANSPOSED ? (pla_axes){PLA_BY_COLUMNS, PLA_BY_DEPTH}
+                                                  : (pla_axes){PLA_BY_DEPTH, PLA_BY_COLUMNS};
     if (call->kind == PLA_CALL_TRANSPOSE && slot == 0)
         return (pla_axes){PLA_BY_COLUMNS, PLA_BY_ROWS};
     bool one_row_for_all = tensor->rows != pla_extent(program, call)->rows;
@@ -39,7 +40,8 @@ pla_range pla_share(int size, int batch, int thread, int threads) {
  * a batch of one or two there is little to share, and every zero saves a row of the weights. */
 bool pla_skips_zeros(const pla_program *program, const pla_call *product) {
     const pla_tensor_info *left = &program->tensors[product->in[0]];
-    if (left->rows != PLA_BATCH || left->columns < 4 * PLA_UNIT)
+    if (left->rows != PLA_BATCH || left->columns < 4 * PLA_UNIT ||
+        product->form == PLA_RIGHT_TRANSPOSED)
         return false;
     return left->density < PLA_SPARSE || (program->batch <= 2 && product->form == PLA_PLAIN);
 }

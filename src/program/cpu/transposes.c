@@ -1,6 +1,15 @@
 /* The product kernels want in[1] row by row, so a product with Wᵀ reads a transposed copy. One copy
- * serves until W changes, and is made before a loop if W stays the same inside it. */
+ * serves until W changes, and is made before a loop if W stays the same inside it. Only a
+ * product of a few long rows reads W as it lies. */
 #include "program/cpu/plan.h"
+
+enum { FEW_ROWS = 4, LONG_ROW = 128 };
+
+static bool wants_copy(const pla_program *program, const pla_call *call) {
+    const pla_tensor_info *left = &program->tensors[call->in[0]];
+    return call->form == PLA_RIGHT_TRANSPOSED &&
+           (pla_rows_at(left, program->batch) > FEW_ROWS || left->columns < LONG_ROW);
+}
 
 static bool is_written(const pla_program *program, pla_tensor tensor, int from, int to) {
     for (int i = from; i < to; i++)
@@ -23,7 +32,7 @@ static void enter_loop(pla_program *program, const pla_program *old, pla_tensor 
     for (int i = mark; i < end; i++) {
         const pla_call *call = &old->calls[i];
         copies[call->out] = PLA_NONE;
-        if (call->form == PLA_RIGHT_TRANSPOSED && !is_written(old, call->in[1], mark, end))
+        if (wants_copy(program, call) && !is_written(old, call->in[1], mark, end))
             copy_of(program, copies, call->in[1]);
     }
 }
@@ -39,7 +48,7 @@ bool pla_copy_transposed(pla_plan *plan) {
         pla_call call = old.calls[i];
         if (call.kind == PLA_CALL_REPEAT)
             enter_loop(program, &old, copies, i);
-        if (call.form == PLA_RIGHT_TRANSPOSED) {
+        if (wants_copy(program, &call)) {
             call.in[1] = copy_of(program, copies, call.in[1]);
             call.form = PLA_PLAIN;
         }

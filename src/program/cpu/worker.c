@@ -73,6 +73,8 @@ static pla_kernel *specialise(const pla_worker *worker, const pla_call *call, pl
     case PLA_CALL_PRODUCT:
         a->step = call->form == PLA_LEFT_TRANSPOSED ? a->in[0].stride : 1;
         a->in[0].stride = chore->in[0].down;
+        if (call->form == PLA_RIGHT_TRANSPOSED)
+            return kernels->dot_product;
         return pla_skips_zeros(&plan->program, call) ? kernels->sparse_product : kernels->product;
     case PLA_CALL_COMBINE:
         a->depth = plan->threads;
