@@ -7,7 +7,7 @@
 #include "base/status.h"
 #include "graph/init.h"
 
-#define DEFAULT_NET "dense 128, relu, dense 128, relu"
+#define DEFAULT_NET "dense 256, relu, dense 256, relu"
 #define DEFAULT_INIT "fan-in" /* small, as large first weights spoil feedback alignment */
 
 pla_status pla_model_shape(pla_model *model, const char *net, const char *loss, pla_error *error) {

@@ -1,0 +1,30 @@
+"""Models that earlier releases wrote, a folder for each format version. Never write them anew."""
+
+import csv
+
+import pytest
+from conftest import ROOT
+
+MODELS = sorted((ROOT / "tests/models").glob("*/*.safetensors"))
+
+
+def cell(text):
+    try:
+        return float(text)
+    except ValueError:
+        return text
+
+
+def test_the_current_format_has_stored_models(plastica, fruit_model):
+    version = plastica.json("inspect", fruit_model)["format_version"]
+    assert str(version) in {model.parent.name for model in MODELS}
+
+
+@pytest.mark.parametrize("model", MODELS, ids=lambda path: f"{path.parent.name}/{path.stem}")
+def test_a_stored_model_predicts_as_it_did(plastica, model):
+    data = model.with_name("rows.npy" if model.stem == "array" else "rows.csv")
+    header, *rows = csv.reader(model.with_suffix(".predicted.csv").read_text().splitlines())
+    new_header, new_rows = plastica.predictions(model, data)
+    assert new_header == header
+    for new, old in zip(new_rows, rows, strict=True):
+        assert list(map(cell, new)) == pytest.approx(list(map(cell, old)), rel=1e-4, abs=1e-6)
