@@ -8,11 +8,11 @@ from conftest import ROOT
 MODELS = sorted((ROOT / "tests/models").glob("*/*.safetensors"))
 
 
-def cell(text):
+def agree(new, old):
     try:
-        return float(text)
+        return float(new) == pytest.approx(float(old), rel=1e-4, abs=1e-6)
     except ValueError:
-        return text
+        return new == old
 
 
 def test_the_current_format_has_stored_models(plastica, fruit_model):
@@ -27,4 +27,4 @@ def test_a_stored_model_predicts_as_it_did(plastica, model):
     new_header, new_rows = plastica.predictions(model, data)
     assert new_header == header
     for new, old in zip(new_rows, rows, strict=True):
-        assert list(map(cell, new)) == pytest.approx(list(map(cell, old)), rel=1e-4, abs=1e-6)
+        assert all(agree(*cells) for cells in zip(new, old, strict=True)), (new, old)
