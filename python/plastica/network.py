@@ -1,0 +1,256 @@
+"""A network for experiments: one step at a time, with every tensor in view."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, Self, TypedDict, TypeVar, Unpack
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from plastica import _parameters
+from plastica._data import Data
+from plastica._library import Feed, Task
+from plastica._model import FilePath, Model
+from plastica._monitor import History, Monitor
+from plastica._predictor import Doubles
+from plastica._trainer import Callback, Progress, Trainer
+from plastica._views import Floats
+from plastica.rule import Rule, count
+
+Key = TypeVar("Key")
+
+
+class Training(TypedDict, total=False):
+    """The options of a network's training, which docs/network.md describes."""
+
+    rule: str | Rule
+    rule_options: Mapping[str, float]
+    optimizer: str
+    learning_rate: float
+    momentum: float
+    weight_decay: float
+    clip: float
+    batch_size: int
+    shuffle: bool
+    frozen: Sequence[int]
+    watch: bool
+    random_state: int
+    n_jobs: int
+
+
+class Views(Mapping[Key, Floats]):
+    """Arrays that share the network's memory. Assigning to an item copies into it."""
+
+    def __init__(self, arrays: dict[Key, Floats]) -> None:
+        self._arrays = arrays
+
+    def __getitem__(self, key: Key) -> Floats:
+        return self._arrays[key]
+
+    def __setitem__(self, key: Key, values: ArrayLike) -> None:
+        self._arrays[key][...] = values
+
+    def __iter__(self) -> Iterator[Key]:
+        return iter(self._arrays)
+
+    def __len__(self) -> int:
+        return len(self._arrays)
+
+    def __repr__(self) -> str:
+        return repr(self._arrays)
+
+
+class Network:
+    """A net on plain numbers, which are not scaled. Its layers are numbered from 1.
+
+    Inputs are [rows, inputs], and targets [rows, outputs]; with `classify`, the targets are labels
+    from 0 to `outputs - 1`. A vector of inputs is one row.
+    """
+
+    def __init__(
+        self,
+        inputs: int,
+        outputs: int,
+        hidden: Sequence[int] | int = (),
+        *,
+        activation: str | None = None,
+        net: str | None = None,
+        classify: bool = False,
+        loss: str | None = None,
+        init: str | None = None,
+        **training: Unpack[Training],
+    ) -> None:
+        if net is not None and np.size(hidden):
+            raise ValueError("give hidden or net, not both")
+        loss = loss or ("cross-entropy" if classify else "squared")
+        shape = {"hidden": hidden, "activation": activation, "net": net, "loss": loss, "init": init}
+        model = Model(
+            _blank_row(inputs, outputs, classify),
+            task=Task.CLASSES if classify else Task.REGRESSION,
+            classes=map(str, range(outputs)) if classify else None,
+            seed=_parameters.seed(training.get("random_state")),
+            **_parameters.model_options(shape | {"scale": False}),
+        )
+        self._start(model, training)
+
+    @classmethod
+    def load(cls, path: FilePath, **training: Unpack[Training]) -> Self:
+        """Any saved model, to predict with or to train on by the rule that `training` names."""
+        network = cls.__new__(cls)
+        network._start(Model.load(path), training)
+        return network
+
+    def save(self, path: FilePath) -> None:
+        """Writes the model file: the net and its weights, which predict without the rule."""
+        self._model.save(path)
+
+    # ---- Learning and predicting ----
+
+    def step(self, x: ArrayLike, y: ArrayLike) -> float:
+        """Takes one step on all these rows. Returns their mean loss before it."""
+        return self._trainer.feed(_rows(x, y), Feed.STEP)
+
+    def changes(self, x: ArrayLike, y: ArrayLike) -> dict[str, Floats]:
+        """The mean descent direction that `step` would hand to the optimiser, by tensor name.
+
+        Nothing learns. `activities` and `errors` are then those of this trial.
+        """
+        self._need_watch("changes")
+        with self._model.lock:
+            self._trainer.feed(_rows(x, y), Feed.TRIAL)
+            return {name: change.copy() for name, change in self._matching(r"(.+)\.change")}
+
+    def fit(
+        self, x: ArrayLike, y: ArrayLike, epochs: int = 1, callbacks: Sequence[Callback] = ()
+    ) -> History:
+        """Goes on learning, in batches. Returns the number and the mean loss of each epoch.
+
+        Callbacks follow each epoch. They may use and change the network, and return False to stop.
+        """
+        data = _rows(x, y)
+        history: History = []
+        monitor = Monitor(history, callbacks, bar=False)
+        for epoch in range(1, count("epochs", epochs) + 1):
+            reports: list[Progress] = []
+            loss = self._trainer.feed(data, Feed.EPOCH, reports.append)
+            steps = reports[-1].steps
+            if not monitor(
+                Progress(epoch, epochs, epoch * steps, epochs * steps, loss, True, None)
+            ):
+                break
+        return history
+
+    def predict(self, x: ArrayLike) -> Doubles:
+        """The outputs [rows, outputs], or a vector for a vector. Classes get probabilities."""
+        inputs = np.asarray(x)
+        if inputs.ndim == 1:
+            return self._model.predict(inputs[None], self._threads)[0, :]
+        return self._model.predict(inputs, self._threads)
+
+    # ---- Tensors ----
+
+    @property
+    def tensors(self) -> Views[str]:
+        """Everything by name: the weights, and what the rule and the optimiser keep."""
+        return Views(self._model.tensors() | self._trainer.tensors())
+
+    @property
+    def weights(self) -> Views[int]:
+        """[inputs, units], by layer."""
+        return self._by_layer("weight")
+
+    @property
+    def biases(self) -> Views[int]:
+        """[units], by layer."""
+        return Views({layer: row[0] for layer, row in self._by_layer("bias").items()})
+
+    @property
+    def feedback(self) -> Views[int]:
+        """[units, inputs], for the layers that send their errors back through such a matrix."""
+        return self._by_layer("weight.feedback")
+
+    @property
+    def activities(self) -> Views[int]:
+        """[rows, units] at the last step, by layer."""
+        self._need_watch("activities")
+        return self._by_layer("activity")
+
+    @property
+    def errors(self) -> Views[int]:
+        """[rows, units], by layer: those that the last step learned from."""
+        self._need_watch("errors")
+        return self._by_layer("error")
+
+    # ---- Settings ----
+
+    @property
+    def learning_rate(self) -> float:
+        return float(self._trainer.options()["rate"])
+
+    @learning_rate.setter
+    def learning_rate(self, rate: float) -> None:
+        _parameters.check({"learning_rate": rate})
+        self._trainer.set_rate(rate)
+        self._training["learning_rate"] = rate
+
+    @property
+    def frozen(self) -> tuple[int, ...]:
+        """The layers that do not learn. Setting it starts the optimiser afresh."""
+        return tuple(self._training.get("frozen") or ())
+
+    @frozen.setter
+    def frozen(self, layers: Sequence[int]) -> None:
+        self._start(self._model, self._training | {"frozen": layers}, self._trainer.rule_state())
+
+    @property
+    def threads(self) -> int:
+        """How many share a step. A small step uses one, whatever `n_jobs` allows."""
+        return int(self._trainer.options()["threads"])
+
+    # ---- Internals ----
+
+    def _start(
+        self, model: Model, training: Training, rule_state: Mapping[str, Floats] | None = None
+    ) -> None:
+        if unknown := training.keys() - Training.__optional_keys__:
+            raise ValueError(f"Network has no option {min(unknown)!r}")
+        parameters: defaultdict[str, Any] = defaultdict(lambda: None, training)
+        _parameters.check(parameters)
+        options = _parameters.train_options(parameters)
+        seed, watch = _parameters.seed(parameters["random_state"]), training.get("watch", True)
+        trainer = Trainer(model, seed=seed, watch=watch, **options)
+        trainer.restore(rule_state or {})
+        self._model, self._trainer, self._training = model, trainer, training
+        self._threads, self._watches = options["threads"], watch
+
+    def _matching(self, pattern: str) -> Iterator[tuple[str, Floats]]:
+        """The tensors whose names match, each with the pattern's group."""
+        for name, tensor in self.tensors.items():
+            if match := re.fullmatch(pattern, name):
+                yield match[1], tensor
+
+    def _by_layer(self, kind: str) -> Views[int]:
+        found = self._matching(rf"layer(\d+)\.{re.escape(kind)}")
+        return Views(dict(sorted((int(layer), tensor) for layer, tensor in found)))
+
+    def _need_watch(self, what: str) -> None:
+        if not self._watches:
+            raise ValueError(f"a network with watch=False does not keep its {what}")
+
+    def __getstate__(self) -> tuple[Model, Training, dict[str, Floats]]:
+        return self._model, self._training, self._trainer.rule_state()
+
+    def __setstate__(self, state: tuple[Model, Training, dict[str, Floats]]) -> None:
+        self._start(*state)
+
+
+def _blank_row(inputs: int, outputs: int, classify: bool) -> Data:
+    """What tells the library a model's sizes."""
+    row, targets = np.zeros((1, count("inputs", inputs))), count("outputs", outputs)
+    return Data(row, [0] if classify else np.zeros((1, targets)))
+
+
+def _rows(x: ArrayLike, y: ArrayLike) -> Data:
+    inputs = np.asarray(x)
+    return Data(inputs[None], np.reshape(y, (1, -1))) if inputs.ndim == 1 else Data(inputs, y)

@@ -1,0 +1,352 @@
+"""Learning rules written in Python. `Rule.step` only writes a step down; the library runs it."""
+
+import contextlib
+import ctypes
+import re
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from plastica import _library
+from plastica._data import pointer_to
+from plastica._library import NEEDS_SLOPES, NONE, RuleWriter, StepCallback, filled, whole
+from plastica._pending import Pending
+from plastica._views import as_array
+from plastica.tensor import Shape, Tensor, Writer
+
+
+@dataclass(frozen=True)
+class Option:
+    """A number that a rule's user may set in `rule_options`. An int default takes whole numbers."""
+
+    name: str
+    default: float
+    _: KW_ONLY
+    least: float = -np.inf
+    most: float = np.inf
+    summary: str = ""
+
+
+class Rule(ABC):
+    """A learning rule. Write `step`, and pass an instance wherever a rule's name would go."""
+
+    name: str  # what a model records of its rule; unless it is set, MyRule is "my-rule"
+    options: Sequence[Option] = ()
+    needs_slopes = True  # refuse a net with an activation that has no slope, such as `step`
+    epsilon = 1e-8  # the optimiser's: keep it well below the rule's smallest changes
+
+    def __init_subclass__(cls, **keywords: Any) -> None:
+        super().__init_subclass__(**keywords)
+        if "name" not in vars(cls):
+            cls.name = re.sub(r"(?<=[a-z0-9])(?=[A-Z])", "-", cls.__name__).lower()
+
+    @abstractmethod
+    def step(self, s: "Step") -> None:
+        """Writes one training step. It is called when training is planned, and not for a batch."""
+
+    def __repr__(self) -> str:
+        settings = ", ".join(f"{name}={value!r}" for name, value in vars(self).items())
+        return f"{type(self).__name__}({settings})"
+
+    def _descriptor(self) -> "_Descriptor":
+        return _Descriptor(self)
+
+
+class Pass:
+    """The values of all layers. Layer 0 is the input."""
+
+    def __init__(self, writer: Writer, address: int) -> None:
+        self._writer, self._address = writer, address
+
+    def value(self, layer: int) -> Tensor:
+        """Before a hidden layer's activation."""
+        return self._writer.tensor("value", self._address, _layer(layer))
+
+    def activity(self, layer: int) -> Tensor:
+        """After the layer's activation."""
+        return self._writer.tensor("activity", self._address, _layer(layer))
+
+    def prediction(self, layer: int) -> Tensor:
+        """The value that the layer before predicts for this one."""
+        return self._writer.tensor("prediction", self._address, _layer(layer))
+
+
+class Step:
+    """The primitives of a training step.
+
+    Layers are numbered from 1 to `layers`, which is the output. Errors are descent directions: a
+    weight changes by +rate * activity.T @ error.
+    """
+
+    def __init__(self, writer: Writer, descriptor: "_Descriptor") -> None:
+        self._writer, self._descriptor = writer, descriptor
+        self.layers: int = writer.call("layers")
+        self.input = writer.tensor("input")
+        self.target = writer.tensor("target")  # classes are one-hot
+
+    def option(self, name: str) -> Any:
+        """The value of one of the rule's `options`: an int if its default is, else a float."""
+        options = self._descriptor.rule.options
+        for index, option in enumerate(options):
+            if option.name == name:
+                value = self._writer.call("option", index)
+                return int(value) if isinstance(option.default, int) else value
+        raise ValueError(f"the rule has no option {name!r}, only {[o.name for o in options]}")
+
+    # ---- Tensors that last ----
+
+    def weight(self, layer: int) -> Tensor:
+        """[inputs, units]"""
+        return self._writer.tensor("weight", _layer(layer))
+
+    def bias(self, layer: int) -> Tensor:
+        """[1, units]"""
+        return self._writer.tensor("bias", _layer(layer))
+
+    def feedback(self, layer: int) -> Tensor:
+        """The layer's fixed random matrix, [units, inputs]."""
+        return self._writer.tensor("feedback", _layer(layer))
+
+    def keep(
+        self, name: str, start: tuple[int, int] | ArrayLike, init: str | None = None
+    ) -> Tensor:
+        """A tensor that lasts from step to step.
+
+        `start` is its first values, or a tuple of its shape. Then it starts from the initialiser
+        `init`, such as "glorot" or "normal:0.1", or from zero.
+        """
+        values = None
+        if not isinstance(start, tuple):
+            if init is not None:
+                raise ValueError("a kept tensor starts from values or from `init`, not from both")
+            array = np.array(start, np.float32, order="C", ndmin=2)
+            start, values = array.shape, pointer_to(array)
+        rows, columns = _sizes(start)
+        if not rows:
+            raise ValueError("a kept tensor outlasts the batch, so it cannot have the batch's rows")
+        init_text = None if init is None else _text("init", init)
+        return self._writer.tensor("keep", _text("a name", name), rows, columns, init_text, values)
+
+    # ---- Passes ----
+
+    def forward(self, input: Tensor | None = None) -> Pass:
+        """Each layer takes its prediction, starting from `input` or else from the batch."""
+        return self._pass("forward", self._writer.number(self.input if input is None else input))
+
+    def clamp(self, values: Mapping[int, Tensor | None]) -> Pass:
+        """These layers have these values. The other hidden layers take their predictions."""
+        return self._pass("clamp", self._by_layer(values, input=self.input))
+
+    def move(self, base: Pass, moves: Mapping[int, Tensor | None]) -> Pass:
+        """Each layer has its value in `base`, plus its move if it has one."""
+        return self._pass("move", self._address(base), self._by_layer(moves))
+
+    def prediction_change(
+        self, base: Pass, layer: int, moves: Mapping[int, Tensor | None]
+    ) -> Tensor | None:
+        """How the layer's prediction would change, with all its digits however small the moves.
+
+        None if they do not reach it.
+        """
+        arguments = self._address(base), _layer(layer), self._by_layer(moves)
+        number = self._writer.call("prediction_change", *arguments)
+        return None if number == NONE else Tensor(self._writer, number)
+
+    # ---- Errors ----
+
+    def error(self, prediction: Tensor) -> Tensor:
+        """The error of the model's loss at this prediction of the output."""
+        return self._writer.tensor("error", self._writer.number(prediction))
+
+    def observe(self, prediction: Tensor) -> Tensor:
+        """The same as `error`, and that loss also counts as the step's."""
+        return self._writer.tensor("observe", self._writer.number(prediction))
+
+    def tally(self, losses: Tensor) -> None:
+        """Adds every element to the step's loss."""
+        self._writer.call("tally", self._writer.number(losses))
+
+    def send_back(
+        self, at: Pass, layer: int, error: Tensor, feedback: Tensor | None = None
+    ) -> Tensor:
+        """From the error of the layer's value to that of the layer before.
+
+        It is (error @ feedback) * slope, and `feedback` is the transposed weight unless given.
+        """
+        back = self._writer.optional(feedback)
+        return self._writer.tensor("send_back", *self._placed(at, layer, error), back)
+
+    def through_activation(self, at: Pass, layer: int, error: Tensor) -> Tensor:
+        """From the error of a hidden layer's activity to that of its value: error * slope."""
+        return self._writer.tensor("through_activation", *self._placed(at, layer, error))
+
+    # ---- Learning ----
+
+    def accumulate(self, at: Pass, layer: int, error: Tensor) -> None:
+        """Adds to the changes of the layer's weight and bias, from its error and its input."""
+        self._writer.call("accumulate", *self._placed(at, layer, error))
+
+    def learn(self, weight: Tensor, change: Tensor) -> None:
+        """Adds `change`, a sum over the batch, to that of a weight, a bias or a kept tensor."""
+        self._writer.call("learn", self._writer.number(weight), self._writer.number(change))
+
+    def apply(self) -> None:
+        """Hands the changes gathered so far to the optimiser."""
+        self._writer.call("apply")
+
+    # ---- Variables, loops and your own code ----
+
+    def variable(self, first: Tensor) -> Tensor:
+        """A copy that can be assigned to, and so carry a value around a loop."""
+        return self._writer.tensor("variable", self._writer.number(first))
+
+    def assign(self, variable: Tensor, value: Tensor) -> None:
+        """Overwrites a variable, a weight or a kept tensor."""
+        self._writer.call("assign", self._writer.number(variable), self._writer.number(value))
+
+    @contextlib.contextmanager
+    def repeat(self, times: int) -> Iterator[None]:
+        """The `with` block is written once and runs `times` times, at least once."""
+        self._writer.call("repeat", count("times", times))
+        yield
+        self._writer.call("end_repeat")
+
+    def compute(self, formula: str, *tensors: Tensor) -> Tensor:
+        """A formula such as "x * sigmoid(y)", where x, y and z are the tensors in order."""
+        operands = self._writer.operands(tensors)
+        return self._writer.tensor("compute", _text("a formula", formula), *operands)
+
+    def call(
+        self, function: Callable[..., ArrayLike], *tensors: Tensor, shape: Shape | None = None
+    ) -> Tensor:
+        """Calls `function` at each step, with copies of up to three tensors as NumPy arrays.
+
+        Its result has `shape`, or else that of the first tensor. Such a step runs on one thread.
+        """
+        operands = self._writer.operands(tensors)
+        if not callable(function):
+            raise ValueError(f"expected a function to call, not {function!r}")
+        if shape is None and not tensors:
+            raise ValueError("a call without tensors needs the shape of its result")
+        sizes = _sizes(tensors[0].shape if shape is None else shape)
+        callback = self._descriptor.callback(function, len(tensors))
+        return self._writer.tensor("call", callback, None, *operands, *sizes)
+
+    def _pass(self, name: str, *arguments: object) -> Pass:
+        return Pass(self._writer, self._writer.call(name, *arguments))
+
+    def _address(self, given: object) -> int:
+        if not isinstance(given, Pass):
+            raise ValueError(f"expected a pass, such as s.forward(), not a {type(given).__name__}")
+        if given._writer is not self._writer:
+            raise ValueError("this pass belongs to another step")
+        return given._address
+
+    def _placed(self, at: Pass, layer: int, error: Tensor) -> tuple[int, int, int]:
+        return self._address(at), _layer(layer), self._writer.number(error)
+
+    def _by_layer(
+        self, tensors: Mapping[int, Tensor | None], input: Tensor | None = None
+    ) -> ctypes.Array[ctypes.c_int]:
+        if not isinstance(tensors, Mapping):
+            raise ValueError(f"expected a dict of tensors by layer, not a {type(tensors).__name__}")
+        numbers = (ctypes.c_int * (self.layers + 1))(self._writer.optional(input))
+        for layer, tensor in tensors.items():
+            if not 0 <= _layer(layer) < self.layers:
+                raise ValueError(f"layers 0 to {self.layers - 1} can be set, not layer {layer}")
+            numbers[layer] = self._writer.optional(tensor) or numbers[layer]
+        return numbers
+
+
+def _layer(layer: object) -> int:
+    return whole("a layer", layer)
+
+
+def count(name: str, value: object) -> int:
+    """`value`, if it is a whole number from 1 that C can take."""
+    if (number := whole(name, value)) < 1:
+        raise ValueError(f"{name} must be at least 1, not {number}")
+    return number
+
+
+def _sizes(shape: object) -> tuple[int, int]:
+    """A shape as the library takes it, with 0 for the rows of the batch."""
+    if not isinstance(shape, tuple) or len(shape) != 2:
+        raise ValueError(f"a shape is (rows, columns), not {shape!r}")
+    return 0 if shape[0] is None else count("rows", shape[0]), count("columns", shape[1])
+
+
+def _text(name: str, value: object) -> bytes:
+    if not isinstance(value, str):
+        raise ValueError(f"{name} must be a string, not {value!r}")
+    return _library.encode(value)
+
+
+def _option_struct(option: object) -> _library.RuleOption:
+    if not isinstance(option, Option):
+        raise ValueError(f"a rule's options must each be a plastica.Option, not {option!r}")
+    return filled(
+        _library.RuleOption,
+        name=option.name.replace("_", "-"),
+        summary=option.summary,
+        initial=option.default,
+        least=option.least,
+        most=option.most,
+        whole=isinstance(option.default, int),
+    )
+
+
+def _fill(result: Any, function: Callable[..., ArrayLike], inputs: Any, count: int) -> bool:
+    """The function gets copies, which it may keep after the step's memory has gone."""
+    values = np.asarray(function(*(as_array(inputs[i], None).copy() for i in range(count))))
+    window = as_array(result.contents, None)
+    if values.shape != window.shape or values.dtype.kind not in "biuf":
+        raise ValueError(
+            f"{getattr(function, '__name__', function)} must return numbers of the shape "
+            f"{window.shape}, not {values.dtype} of the shape {values.shape}"
+        )
+    window[...] = values
+    return True
+
+
+class _Descriptor:
+    """A rule's `pla_rule` for one trainer, with the callbacks that must live as long as that."""
+
+    def __init__(self, rule: Rule) -> None:
+        self.rule = rule
+        self._pending = Pending()
+        self._callbacks: list[object] = []
+        options = (_library.RuleOption * len(rule.options))(*map(_option_struct, rule.options))
+        summary = (rule.__doc__ or "").strip().partition("\n")[0]
+        info = filled(_library.RuleInfo, name=rule.name, summary=summary, options=options)
+        info.option_count = len(options)
+        self.struct = filled(
+            _library.Rule,
+            info=info,
+            write=RuleWriter(self._write),
+            needs=NEEDS_SLOPES if rule.needs_slopes else 0,
+            epsilon=rule.epsilon,
+        )
+
+    def raise_pending(self) -> None:
+        self._pending.raise_kept()
+
+    def callback(self, function: Callable[..., ArrayLike], count: int) -> object:
+        """A `pla_step_callback` that hands `count` tensors to `function`."""
+
+        def run(inputs: Any, result: Any, _context: object) -> bool:
+            return bool(self._pending.attempt(_fill, result, function, inputs, count))
+
+        self._callbacks.append(StepCallback(run))
+        return self._callbacks[-1]
+
+    def _write(self, address: int, _context: object) -> None:
+        writer = Writer(address)
+        self._pending.attempt(lambda: self.rule.step(Step(writer, self)))
+        writer.close()
+        if self._pending.exception is not None:
+            _library.lib.step_fail(address, b"its step raised an exception")
