@@ -9,3 +9,6 @@ target_link_libraries(train PRIVATE plastica::formats)
 
 add_executable(train-static train.c)
 target_link_libraries(train-static PRIVATE plastica::formats-static)
+
+add_library(feedback-alignment MODULE feedback_alignment.c)
+target_link_libraries(feedback-alignment PRIVATE plastica::plastica)
