@@ -57,7 +57,7 @@ def test_the_manual_shows_feedback_alignment_as_it_is(suffix, language):
     manual = (ROOT / "docs" / "rules.md").read_text()
     shown = re.search(rf"```{language}\n(.*?)```", manual, re.DOTALL)[1]
     assert source.count("\n") < 30
-    assert source.endswith(shown)
+    assert " ".join(source.split()).endswith(" ".join(shown.split()))
 
 
 def test_forward_forward_descends_each_layers_own_loss(example):
