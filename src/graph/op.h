@@ -41,6 +41,7 @@ typedef struct pla_op {
 pla_status pla_find_op(const char *name, const pla_op **op, pla_error *error);
 
 /* Makes the activation that `text` defines: custom(VALUE; SLOPE). */
-pla_status pla_custom_op(const char *text, pla_arena *memory, const pla_op **op, pla_error *error);
+pla_status pla_custom_op(const char *text, pla_arena *memory, const pla_op **made,
+                         pla_error *error);
 
 #endif

@@ -40,7 +40,7 @@ PLA_INLINE vec logarithm(vec x) {
 
 /* Also −∞ at 0, and NaN below. A root brings any float into the range of `logarithm`. */
 PLA_INLINE vec any_logarithm(vec x) {
-    vec huge = 2 * logarithm(root(x)) + (x - x);
+    vec huge = 2 * logarithm(root(x)) + 0 * x; /* NaN at +∞ */
     return if_above(x, splat(1e30f), huge, if_above(x, splat(0), logarithm(x), -1 / root(x)));
 }
 

@@ -65,14 +65,11 @@ static void helpers_sleep_between_jobs_and_wake(void **state) {
     pla_pool_free(t.pool);
 }
 
-/* The thread sanitizer's settings: by default it ends a forked child that starts a thread. */
-const char *__tsan_default_options(void) __attribute__((visibility("default"))); // NOLINT
-const char *__tsan_default_options(void) {                                       // NOLINT
-    return "die_after_fork=0";
-}
-
 static void a_pool_works_on_both_sides_of_a_fork(void **state) {
     (void)state;
+#ifdef __SANITIZE_THREAD__
+    skip(); /* that sanitizer cannot follow a forked child that starts threads */
+#endif
     team t = {.pool = pla_pool_create(THREADS)};
     assert_true(works(&t));
     pid_t child = fork();

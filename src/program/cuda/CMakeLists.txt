@@ -15,7 +15,9 @@ file(CONFIGURE OUTPUT embedded.inc CONTENT "${entries}" @ONLY)
 # The half that needs no driver, which the tests can therefore run on any machine.
 add_library(plastica-cuda-planner OBJECT compile.c lower.c stages.c write.c)
 target_include_directories(plastica-cuda-planner PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
-target_link_libraries(plastica-cuda-planner PRIVATE CUDA::nvrtc)
+target_include_directories(plastica-cuda-planner SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
+# By its path, as the target CUDA::nvrtc would bring the driver along.
+target_link_libraries(plastica-cuda-planner PRIVATE ${CUDA_nvrtc_LIBRARY})
 
 add_library(plastica-cuda MODULE
   gpu.c replay.c runner.c sources.c step.c ../program.c ../../base/status.c)
