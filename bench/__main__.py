@@ -1,4 +1,4 @@
-"""Times a training step beside the peers', and the command's memory and start.
+"""Times a training step beside the peers', the command's memory and start, and Python's cost.
 
 The exit status is 1 if the sides did different work; a missed target is only reported.
 """
@@ -9,15 +9,15 @@ import sys
 from dataclasses import asdict
 from pathlib import Path
 
-from bench import datasets, footprint, library, machine, report
+from bench import datasets, footprint, library, machine, own_rule, python_layer, report
 from bench.contest import Contest, Outcome
 from bench.footprint import Cost
 from bench.peers.peer import Peers
 from bench.peers.worker import RECIPES
 from bench.workloads import INPUTS, ROWS, RULES, SIZES, Case, all_cases
 
-COMMAND_ROW = "command"
-ROW_NAMES = (*(row.name for row in ROWS), COMMAND_ROW)
+COST_ROWS = ("command", "python")
+ROW_NAMES = (*(row.name for row in ROWS), *COST_ROWS)
 ROUNDS, QUICK_ROUNDS = 5, 3
 
 
@@ -43,8 +43,9 @@ def parse_options() -> argparse.Namespace:
         parser.error(f"no row is called {min(unknown)}; there are {', '.join(ROW_NAMES)}")
     options.cases = [case for case in all_cases() if is_selected(case, options)]
     narrowed = options.rows or options.rule or options.inputs or options.size
-    options.command = COMMAND_ROW in options.rows or not narrowed
-    if not options.cases and not options.command:
+    options.costs = [name for name in COST_ROWS if name in options.rows or not narrowed]
+    options.rounds = QUICK_ROUNDS if options.quick else ROUNDS
+    if not options.cases and not options.costs:
         parser.error("no case fits that selection")
     options.peer = [] if options.alone else list(dict.fromkeys(options.peer or RECIPES))
     return options
@@ -69,7 +70,7 @@ def find_images(chosen: Path | None) -> Path:
 def time_cases(options: argparse.Namespace, images: Path) -> list[Outcome]:
     outcomes = []
     with Peers(options.peer, images, every_form=not options.quick) as peers:
-        contest = Contest(peers, images, QUICK_ROUNDS if options.quick else ROUNDS)
+        contest = Contest(peers, images, options.rounds)
         print(
             "Microseconds a step: the median, and half the range. Ratios are to the fastest peer."
         )
@@ -81,8 +82,11 @@ def time_cases(options: argparse.Namespace, images: Path) -> list[Outcome]:
     return outcomes
 
 
-def measure_command(images: Path) -> list[Cost]:
-    costs = [footprint.training_memory(images), footprint.prediction_time()]
+def measure_costs(row: str, images: Path, rounds: int) -> list[Cost]:
+    if row == "command":
+        costs = [footprint.training_memory(images), footprint.prediction_time()]
+    else:
+        costs = [*python_layer.costs(images, rounds), *own_rule.costs(images)]
     print("\n".join(map(report.cost_line, costs)))
     return costs
 
@@ -93,14 +97,14 @@ def main() -> int:
     images, instruction_set = find_images(options.mnist), library.instruction_set()
     print(f"Plastica on {instruction_set}; images from {images}.")
     outcomes = time_cases(options, images) if options.cases else []
-    costs = measure_command(images) if options.command else []
+    costs = {row: measure_costs(row, images, options.rounds) for row in options.costs}
     if options.json:
         record = {
             "instruction_set": instruction_set,
             "images": str(images),
             "peak_multiply_adds": max((o.peak_rate for o in outcomes), default=None),
             "cases": [report.outcome_record(outcome) for outcome in outcomes],
-            "command": [asdict(cost) for cost in costs],
+            **{row: [asdict(cost) for cost in found] for row, found in costs.items()},
         }
         options.json.write_text(json.dumps(record, indent=2) + "\n")
     return 1 if any(outcome.disagreeing for outcome in outcomes) else 0

@@ -388,7 +388,9 @@ def test_wrong_data_is_named(make, arguments, cause):
         make().fit(*arguments)
 
 
-@pytest.mark.parametrize(("label", "cause"), [(None, "has None"), ("NA", "'NA' cannot be a class")])
+@pytest.mark.parametrize(
+    ("label", "cause"), [(None, "none missing"), ("NA", "'NA' cannot be a class")]
+)
 def test_a_missing_label_is_named(label, cause):
     with pytest.raises(ValueError, match=cause):
         classifier().fit(X, np.array(["EU", "AS", label], object)[Y])

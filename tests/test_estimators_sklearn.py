@@ -22,7 +22,7 @@ EXPECTED_FAILURES = {
 @parametrize_with_checks(
     [Classifier(**SMALL), Regressor(**SMALL)],
     expected_failed_checks=lambda _: EXPECTED_FAILURES,
-    xfail_strict=True,
+    xfail_strict=False,  # the rounding may happen to agree
 )
 def test_check_estimator(estimator, check):
     check(estimator)

@@ -15,11 +15,18 @@ from plastica._library import Task
 from plastica._model import Model
 
 
+def _objects_as_numbers(labels: NDArray[Any]) -> NDArray[Any]:
+    numbers = np.array(labels.tolist())
+    if numbers.dtype.kind not in "biuf":
+        types = " and ".join(sorted({type(label).__name__ for label in labels}))
+        raise ValueError(f"y must be all numbers or all text, with none missing, but has {types}")
+    return numbers
+
+
 def checked_labels(y: Any) -> NDArray[Any]:
     labels: NDArray[Any] = column_or_1d(np.asarray(y), warn=True)
     if labels.dtype == object and not all(isinstance(label, str) for label in labels):
-        odd = next(label for label in labels if not isinstance(label, str))
-        raise ValueError(f"Unknown label type: y must be all numbers or all text, but has {odd!r}")
+        labels = _objects_as_numbers(labels)
     if labels.dtype.kind == "f" and not np.isfinite(labels).all():
         raise ValueError("y contains NaN or infinity, but every row needs a label")
     check_classification_targets(labels)
