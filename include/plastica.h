@@ -189,7 +189,8 @@ PLA_API const pla_rule_info *pla_rule_at(size_t index);
  * hidden layer's *value* is taken before its activation, and its *activity* after. Errors are
  * descent directions: a weight changes by +rate * activityᵀ error.
  *
- * A wrong call does no harm: it and all later calls return PLA_NONE or NULL, and
+ * A wrong call does no harm: it, and later ones that would make a tensor or a pass,
+ * return PLA_NONE or NULL, and
  * pla_trainer_create fails with its message. */
 
 typedef struct pla_step pla_step;
@@ -268,7 +269,9 @@ PLA_API void pla_step_accumulate(pla_step *step, const pla_pass *pass, int layer
 /* Adds `change`, a sum over the batch, to that of a weight, a bias or a kept tensor. */
 PLA_API void pla_step_learn(pla_step *step, pla_tensor weight, pla_tensor change);
 
-/* Hands the changes gathered so far to the optimiser. */
+/* Hands the changes gathered so far to the optimiser. AdamW's correction for its start counts
+ * steps, not these calls, so a rule that applies several times a step begins with longer strides.
+ */
 PLA_API void pla_step_apply(pla_step *step);
 
 /* A tensor that lasts from step to step. It starts from `values` [rows, columns], or if that is
@@ -279,7 +282,8 @@ PLA_API pla_tensor pla_step_keep(pla_step *step, const char *name, size_t rows, 
 /* An element-wise formula of up to three tensors, such as "x * sigmoid(y) - 0.5". It may use
  * numbers, + - * /, the comparisons < and > (which give 0 or 1), brackets, max(a, b), min(a, b),
  * where(a, b, c) (b if a > 0, else c), abs, sign, sqrt, exp, log, softplus, step, sigmoid, tanh,
- * relu and gelu. A single row, column or element stands for as many as are needed. */
+ * relu and gelu. A single row, column or element stands for as many as are needed, and the
+ * result has the shape of all three. exp is flat beyond ±87, and softplus is 0 below -17. */
 PLA_API pla_tensor pla_step_compute(pla_step *step, const char *formula, pla_tensor x, pla_tensor y,
                                     pla_tensor z);
 
@@ -336,7 +340,7 @@ typedef struct {
     const char *schedule;        /* "cosine" (default), "constant", "linear" or "step" */
     double rate;                 /* the learning rate at its highest */
     double momentum;             /* of "sgd" and "rmsprop"; default 0 */
-    double decay;                /* weights shrink by rate * decay a step; default 0 */
+    double decay;                /* all but biases shrink by rate * decay a step; default 0 */
     double clip;                 /* the most that the whole change's norm may be; default none */
     double warmup;               /* the share of the steps over which the rate rises; default 0 */
     size_t epochs, batch;        /* the defaults depend on the number of rows */
@@ -377,6 +381,7 @@ PLA_API pla_status pla_trainer_create(pla_model *model, const pla_data *data,
 
 /* Runs the epochs that are left; after PLA_STOPPED another call goes on from there. After
  * PLA_ERROR_DIVERGED the model has the weights that it had before the trainer was created.
+ * After any failure, later calls fail in the same way.
  * `callback` may be NULL. */
 PLA_API pla_status pla_trainer_run(pla_trainer *trainer, pla_progress_callback *callback,
                                    void *context, pla_error *error);
@@ -388,8 +393,9 @@ typedef enum {
 } pla_feed_mode;
 
 /* Learns from more rows, at the constant `rate`, going on with the optimiser's and the rule's
- * state. It is for a trainer created without data. After PLA_ERROR_DIVERGED all is as before the
- * call. `loss`, the mean over the rows, and `callback` may be NULL. */
+ * state. It is for a trainer created without data, which takes row and class weights as they are,
+ * where a run scales them to a mean of 1, and cannot be `balanced`. After PLA_ERROR_DIVERGED all is
+ * as before the call. `loss`, the mean over the rows, and `callback` may be NULL. */
 PLA_API pla_status pla_trainer_feed(pla_trainer *trainer, const pla_data *data, pla_feed_mode mode,
                                     pla_progress_callback *callback, void *context, double *loss,
                                     pla_error *error);
@@ -397,7 +403,8 @@ PLA_API pla_status pla_trainer_feed(pla_trainer *trainer, const pla_data *data, 
 /* Changes the learning rate, from the next run or feed on. */
 PLA_API pla_status pla_trainer_set_rate(pla_trainer *trainer, double rate, pla_error *error);
 
-/* The options in force, with the defaults filled in and `threads` as used. */
+/* The options in force, with the defaults filled in and `threads` as used. Of a trainer that is
+ * fed, `epochs` and `batch` stay as they were given. */
 PLA_API const pla_train_options *pla_trainer_options(const pla_trainer *trainer);
 
 /* The tensors that the trainer keeps; false past the last. What you write there between two calls

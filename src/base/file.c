@@ -1,5 +1,7 @@
 /* Writing a file so that a crash or a full disk leaves the old one whole. */
 #include <errno.h>
+#include <fcntl.h>
+#include <libgen.h>
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
@@ -17,6 +19,16 @@ static int write_and_close(FILE *file, pla_file_writer *writer, const void *cont
                    (!sync || fsync(fileno(file)) == 0);
     int failure = written ? 0 : errno;
     return fclose(file) != 0 && !failure ? errno : failure;
+}
+
+/* Makes a rename outlast a power cut. Some file systems cannot, and the file is whole either way.
+ */
+static void sync_folder_of(char *path) {
+    int folder = open(dirname(path), O_RDONLY | O_CLOEXEC);
+    if (folder >= 0) {
+        (void)fsync(folder);
+        close(folder);
+    }
 }
 
 static int replace(const char *path, const struct stat *old, pla_file_writer *writer,
@@ -37,6 +49,8 @@ static int replace(const char *path, const struct stat *old, pla_file_writer *wr
         failure = errno;
     if (failure)
         unlink(draft);
+    else
+        sync_folder_of(draft);
     return failure;
 }
 

@@ -14,7 +14,7 @@ typedef struct {
     pla_graph *graph;
     pla_arena *memory;
     int outputs;
-    int output_layer; /* the node that `output` placed */
+    int output_layer; /* its node, once it has been added */
 } parser;
 
 static pla_status add_node(parser *p, const pla_op *op, int units, pla_error *error) {

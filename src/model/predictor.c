@@ -10,22 +10,23 @@
 #include "model/score.h"
 #include "program/runner.h"
 
-/* The rows of one step, and of one run between two visits to the results. */
-enum { MOST_BATCH = 192, CHUNK_BATCHES = 16 };
+enum { CHUNK_BATCHES = 16 }; /* between two visits to the results */
 
-/* What a runner was planned for. */
+/* A call takes the plan with the least of these batches that holds all its rows, or the last. */
+static const int batches[] = {1, 16, 192};
+
 typedef struct {
+    pla_runner *runner; /* NULL until a call needs it */
     int batch;
     bool sparse, scores;
-} purpose;
+    float *results; /* [CHUNK_BATCHES × batch, units] */
+} plan;
 
 struct pla_predictor {
     const pla_model *model;
     const pla_device *device;
     int threads;
-    pla_runner *runner;
-    purpose planned;
-    float *results; /* [CHUNK_BATCHES × batch, units] */
+    plan plans[PLA_COUNT(batches)];
 };
 
 pla_status pla_predictor_create(const pla_model *model, const pla_predict_options *options,
@@ -43,21 +44,19 @@ pla_status pla_predictor_create(const pla_model *model, const pla_predict_option
     return PLA_OK;
 }
 
-static void drop_plan(pla_predictor *predictor) {
-    pla_runner_free(predictor->runner);
-    free(predictor->results);
-    predictor->runner = NULL;
-    predictor->results = NULL;
+static void drop(plan *old) {
+    pla_runner_free(old->runner);
+    free(old->results);
 }
 
 void pla_predictor_free(pla_predictor *predictor) {
-    if (predictor)
-        drop_plan(predictor);
+    for (size_t i = 0; predictor && i < PLA_COUNT(batches); i++)
+        drop(&predictor->plans[i]);
     free(predictor);
 }
 
-static pla_program write_program(const pla_model *model, purpose wanted, double density) {
-    pla_program program = pla_program_start(wanted.batch);
+static pla_program write_program(const pla_model *model, const plan *wanted, double density) {
+    pla_program program = pla_program_start(wanted->batch);
     pla_net net;
     pla_net_start(&net, &program, &model->graph, model->weights);
     pla_tensor input =
@@ -68,29 +67,29 @@ static pla_program write_program(const pla_model *model, purpose wanted, double 
     pla_tensor target = pla_gather(&program, PLA_SOURCE_TARGETS, pla_model_units(model), 1);
     pla_verdict verdict = pla_loss_judge(model->loss, &program, prediction, target);
     pla_scatter(&program, verdict.answer);
-    if (wanted.scores) /* else nothing reads the targets, and they are never gathered */
+    if (wanted->scores) /* else nothing reads the targets, and they are never gathered */
         pla_tally(&program, verdict.value);
     return program;
 }
 
-/* The plan lasts until a call needs another. */
-static pla_status plan(pla_predictor *predictor, const pla_examples *examples, bool scores,
-                       pla_error *error) {
-    purpose wanted = {examples->count < MOST_BATCH ? (int)examples->count : MOST_BATCH,
-                      examples->density < PLA_SPARSE, scores};
-    purpose had = predictor->planned;
-    if (predictor->runner && had.batch == wanted.batch && had.sparse == wanted.sparse &&
-        had.scores == scores)
+static pla_status choose_plan(pla_predictor *predictor, const pla_examples *examples, bool scores,
+                              const plan **chosen, pla_error *error) {
+    size_t i = 0;
+    while (i + 1 < PLA_COUNT(batches) && (size_t)batches[i] < examples->count)
+        i++;
+    plan *own = &predictor->plans[i];
+    *chosen = own;
+    bool sparse = batches[i] > 1 && examples->density < PLA_SPARSE; /* one row always skips zeros */
+    if (own->runner && own->sparse == sparse && own->scores == scores)
         return PLA_OK;
-    drop_plan(predictor);
-    predictor->planned = wanted;
-    predictor->results = calloc((size_t)CHUNK_BATCHES * (size_t)wanted.batch,
-                                (size_t)pla_model_units(predictor->model) * sizeof(float));
-    if (!predictor->results)
+    drop(own);
+    size_t row_bytes = (size_t)pla_model_units(predictor->model) * sizeof(float);
+    *own = (plan){NULL, batches[i], sparse, scores,
+                  calloc((size_t)CHUNK_BATCHES * (size_t)batches[i], row_bytes)};
+    if (!own->results)
         return PLA_OUT_OF_MEMORY(error);
-    pla_program program = write_program(predictor->model, wanted, examples->density);
-    return pla_runner_create(predictor->device, &program, predictor->threads, &predictor->runner,
-                             error);
+    pla_program program = write_program(predictor->model, own, examples->density);
+    return pla_runner_create(predictor->device, &program, predictor->threads, &own->runner, error);
 }
 
 /* From the network's units to the user's. False if the network overflowed. */
@@ -120,17 +119,18 @@ static pla_status run(pla_predictor *predictor, const pla_examples *examples, de
                       pla_error *error) {
     const pla_model *model = predictor->model;
     size_t units = (size_t)pla_model_units(model), step = to.scorer ? 0 : pla_model_outputs(model);
-    PLA_TRY(plan(predictor, examples, to.scorer != NULL, error));
-    PLA_TRY(predictor->runner->load(
-        predictor->runner, (pla_source[PLA_SOURCE_COUNT]){examples->inputs, examples->targets},
-        error));
-    size_t chunk = (size_t)CHUNK_BATCHES * (size_t)predictor->planned.batch;
+    const plan *chosen;
+    PLA_TRY(choose_plan(predictor, examples, to.scorer != NULL, &chosen, error));
+    pla_runner *runner = chosen->runner;
+    PLA_TRY(runner->load(
+        runner, (pla_source[PLA_SOURCE_COUNT]){examples->inputs, examples->targets}, error));
+    size_t chunk = (size_t)CHUNK_BATCHES * (size_t)chosen->batch;
     for (size_t done = 0; done < examples->count; done += chunk) {
         size_t left = examples->count - done;
         pla_feed feed = {examples->rows + done, left < chunk ? left : chunk,
-                         .results = predictor->results, .result_columns = units};
+                         .results = chosen->results, .result_columns = units};
         double loss;
-        PLA_TRY(predictor->runner->run(predictor->runner, &feed, &loss, error));
+        PLA_TRY(runner->run(runner, &feed, &loss, error));
         for (size_t i = 0; i < feed.count; i++, to.outputs += step) {
             if (!interpret(model, feed.results + i * units, to.outputs))
                 return PLA_FAIL(error, PLA_ERROR_DATA,
@@ -167,18 +167,21 @@ pla_status pla_predict_array(pla_predictor *predictor, const pla_array *inputs, 
     return status;
 }
 
-pla_status pla_evaluate_examples(pla_predictor *predictor, pla_examples *examples, pla_score *score,
-                                 pla_error *error) {
+pla_status pla_evaluate_examples(pla_predictor *predictor, const pla_examples *examples,
+                                 pla_score *score, pla_error *error) {
     if (examples->count == 0)
         return PLA_FAIL(error, PLA_ERROR_DATA, "no row has a target to be scored against");
+    pla_arena memory = {0};
     pla_scorer scorer;
-    double *outputs =
-        pla_arena_array(&examples->memory, pla_model_outputs(predictor->model), sizeof(double));
-    if (!outputs || !pla_scorer_start(&scorer, predictor->model->transform, examples))
-        return PLA_OUT_OF_MEMORY(error);
-    PLA_TRY(run(predictor, examples, (destination){outputs, &scorer}, error));
-    *score = pla_scorer_result(&scorer);
-    return PLA_OK;
+    double *outputs = pla_arena_array(&memory, pla_model_outputs(predictor->model), sizeof(double));
+    pla_status status =
+        outputs && pla_scorer_start(&scorer, predictor->model->transform, examples, &memory)
+            ? run(predictor, examples, (destination){outputs, &scorer}, error)
+            : PLA_OUT_OF_MEMORY(error);
+    if (status == PLA_OK)
+        *score = pla_scorer_result(&scorer);
+    pla_arena_free(&memory);
+    return status;
 }
 
 pla_status pla_evaluate(pla_predictor *predictor, const pla_data *data, pla_score *score,

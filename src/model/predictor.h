@@ -4,8 +4,7 @@
 
 #include "data/transform.h"
 
-/* Takes some memory from the examples' arena. */
-pla_status pla_evaluate_examples(pla_predictor *predictor, pla_examples *examples, pla_score *score,
-                                 pla_error *error);
+pla_status pla_evaluate_examples(pla_predictor *predictor, const pla_examples *examples,
+                                 pla_score *score, pla_error *error);
 
 #endif

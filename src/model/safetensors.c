@@ -68,12 +68,18 @@ static pla_status read_header(pla_safetensors *stored, size_t length, pla_error 
     json_error_t fault;
     if (status == PLA_OK) {
         stored->header = json_loadb(text, length, JSON_REJECT_DUPLICATES, &fault);
-        if (!json_is_object(stored->header))
+        if (*text != '{' || !json_is_object(stored->header))
             status = PLA_FAIL(error, PLA_ERROR_DATA, "the header is damaged at byte %d",
                               (int)sizeof(uint64_t) + fault.position);
     }
     free(text);
     stored->metadata = json_object_get(stored->header, METADATA);
+    const char *key;
+    json_t *value;
+    json_object_foreach(stored->metadata, key, value) {
+        if (!json_is_string(value))
+            return PLA_FAIL(error, PLA_ERROR_DATA, "the metadata's '%.100s' is not text", key);
+    }
     return status;
 }
 
@@ -139,6 +145,8 @@ pla_status pla_safetensors_check(const pla_safetensors *stored, const pla_graph 
         return PLA_FAIL(error, PLA_ERROR_DATA,
                         "the file is damaged: %llu bytes belong to none of the net's tensors",
                         (unsigned long long)(stored->size - used));
+    if (json_object_size(stored->header) != (size_t)graph->parameter_count + 1)
+        return PLA_FAIL(error, PLA_ERROR_DATA, "the file has tensors that are not the net's");
     return PLA_OK;
 }
 

@@ -7,12 +7,12 @@ struct pla_target_sums {
     double squared_error;
 };
 
-bool pla_scorer_start(pla_scorer *scorer, const pla_transform *transform, pla_examples *examples) {
+bool pla_scorer_start(pla_scorer *scorer, const pla_transform *transform,
+                      const pla_examples *examples, pla_arena *memory) {
     *scorer = (pla_scorer){transform, .examples = examples};
     if (pla_transform_task(transform) == PLA_TASK_CLASSES)
         return true;
-    scorer->targets =
-        pla_arena_array(&examples->memory, examples->targets.columns, sizeof *scorer->targets);
+    scorer->targets = pla_arena_array(memory, examples->targets.columns, sizeof *scorer->targets);
     return scorer->targets != NULL;
 }
 

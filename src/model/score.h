@@ -12,8 +12,9 @@ typedef struct {
     double loss; /* the caller adds to it */
 } pla_scorer;
 
-/* Takes its memory from `examples`. False if that ran out. */
-bool pla_scorer_start(pla_scorer *scorer, const pla_transform *transform, pla_examples *examples);
+/* False if memory ran out. */
+bool pla_scorer_start(pla_scorer *scorer, const pla_transform *transform,
+                      const pla_examples *examples, pla_arena *memory);
 
 /* `row` is a row of the examples' sources. */
 void pla_scorer_add(pla_scorer *scorer, size_t row, const double *outputs);

@@ -16,6 +16,8 @@
 #define SQUARE_MEMORY 0.999
 #define RMSPROP_MEMORY 0.99
 
+enum { WIDE = 128, MOST_BOOST = 16 }; /* see pla_optimizer_default_rate */
+
 /* The fed scalars. Changes arrive as sums, so 1 / rows goes into the coefficients. */
 enum { PER_ROW, KEEP, STRIDE, EPSILON, GAIN, SQUARE_GAIN };
 
@@ -96,9 +98,13 @@ const char *pla_optimizer_name(const pla_optimizer *optimizer) {
     return optimizer->method->name;
 }
 
-/* Momentum lengthens the stride by 1 / (1 − momentum). */
-double pla_optimizer_default_rate(const pla_optimizer *optimizer) {
-    return optimizer->method->default_rate * fmin(1, 4 * (1 - optimizer->momentum));
+/* Momentum lengthens the stride by 1 / (1 − momentum). A method that divides by a root mean square
+ * moves each weight by about the rate, so a unit with few inputs needs more. */
+double pla_optimizer_default_rate(const pla_optimizer *optimizer, int most_inputs) {
+    double narrowness = pla_optimizer_keeps_mean_square(optimizer)
+                            ? fmin(MOST_BOOST, fmax(1, (double)WIDE / most_inputs))
+                            : 1;
+    return optimizer->method->default_rate * narrowness * fmin(1, 4 * (1 - optimizer->momentum));
 }
 
 bool pla_optimizer_keeps_mean(const pla_optimizer *optimizer) {
@@ -133,7 +139,7 @@ void pla_optimizer_write(const pla_optimizer *optimizer, pla_program *program, p
                          size_t count) {
     writer w = {program,
                 optimizer,
-                pla_fed(program, PER_ROW),
+                pla_per_row(program),
                 pla_fed(program, STRIDE),
                 pla_fed(program, EPSILON),
                 pla_fed(program, GAIN),
@@ -152,6 +158,13 @@ static double warmed(double memory, size_t step) {
     return (double)step * (1 - memory) > 20 ? 1 : 1 - pow(memory, (double)step);
 }
 
+/* 1 − loss. Floats just below 1 are 2^−24 apart, which would round a small decay away, so the steps
+ * round up and down by turns, in the right proportion. */
+static float kept_share(double loss, size_t step) {
+    uint32_t dither = (uint32_t)step * 0x9E3779B9u; /* the golden ratio's multiples spread evenly */
+    return 1 - 0x1p-24f * (float)(int32_t)(loss * 0x1p24 + dither * 0x1p-32);
+}
+
 void pla_optimizer_feed(const pla_optimizer *optimizer, double rate, size_t step, size_t rows,
                         float scalars[PLA_FED_SCALARS]) {
     const struct pla_method *method = optimizer->method;
@@ -164,7 +177,7 @@ void pla_optimizer_feed(const pla_optimizer *optimizer, double rate, size_t step
         epsilon *= root_share;
     }
     scalars[PER_ROW] = (float)per_row;
-    scalars[KEEP] = (float)(1 - rate * optimizer->decay);
+    scalars[KEEP] = kept_share(rate * optimizer->decay, step);
     scalars[STRIDE] = (float)stride;
     scalars[EPSILON] = (float)epsilon;
     scalars[GAIN] = (float)(method->mean_gain * per_row);

@@ -22,7 +22,9 @@ pla_status pla_optimizer_from(const pla_train_options *options, pla_optimizer *o
                               pla_error *error);
 
 const char *pla_optimizer_name(const pla_optimizer *optimizer);
-double pla_optimizer_default_rate(const pla_optimizer *optimizer);
+
+/* For a net whose widest layer has that many inputs. */
+double pla_optimizer_default_rate(const pla_optimizer *optimizer, int most_inputs);
 
 bool pla_optimizer_keeps_mean(const pla_optimizer *optimizer);
 bool pla_optimizer_keeps_mean_square(const pla_optimizer *optimizer);

@@ -4,7 +4,7 @@
 
 #include "program/program.h"
 
-/* Drops the calls whose results nobody reads, moves each remaining one down to the map that first
+/* Drops the calls whose results nobody needs, moves each remaining one down to the map that first
  * reads it, and folds sums into the products that they follow. */
 void pla_simplify(pla_program *program);
 

@@ -9,13 +9,16 @@
  *
  * The errors shrink with each layer from the output, and in float32 x − mu would soon be rounding
  * noise. So x and mu are both kept as their moves away from the forward pass. */
-#include "base/status.h"
+#include <math.h>
+
 #include "rules/step.h"
 
 enum { STEPS, STATE_RATE };
+enum { MOST_WRITTEN_OUT = 6 }; /* as each such step has calls for every layer that it has reached */
 
 static const pla_rule_option options[] = {
-    [STEPS] = {"steps", "settling steps before each weight change", 8, 1, 1e6, .whole = true},
+    [STEPS] = {"steps", "settling steps (by default, no fewer than the hidden layers)", 8, 1, 1e6,
+               .whole = true},
     [STATE_RATE] = {"state-rate", "the size of a settling step", 0.05, 1e-9, 2, .whole = false},
 };
 
@@ -46,21 +49,32 @@ static void settle_once(pla_step *step, states *x) {
     }
 }
 
+/* The first steps are written out one by one, and so have no work for the layers that are still at
+ * rest. The others are all alike, and loop. */
+static void settle(pla_step *step, states *x, int steps) {
+    int spreading = pla_least(pla_least(steps, x->last - 1), MOST_WRITTEN_OUT);
+    for (int i = 0; i < spreading; i++)
+        settle_once(step, x);
+    if (steps == spreading)
+        return;
+    for (int l = 1; l < x->last - spreading; l++)
+        x->moves[l] =
+            pla_step_compute(step, "0", pla_step_value(step, x->start, l), PLA_NONE, PLA_NONE);
+    pla_step_repeat(step, (size_t)(steps - spreading));
+    settle_once(step, x);
+    pla_step_end_repeat(step);
+}
+
 static void write_step(pla_step *step, void *context) {
     (void)context;
     states x = {pla_step_layers(step), .start = pla_step_forward(step, pla_step_input(step))};
     x.first_error = pla_step_observe(step, pla_step_value(step, x.start, x.last));
 
-    /* The errors reach one more layer at each step. These steps are written out one by one, and so
-     * have no work for the layers that are still at rest; all later steps are alike. */
-    int steps = (int)pla_step_option(step, STEPS), spreading = pla_least(steps, x.last - 1);
-    for (int i = 0; i < spreading; i++)
-        settle_once(step, &x);
-    if (steps > spreading) {
-        pla_step_repeat(step, (size_t)(steps - spreading));
-        settle_once(step, &x);
-        pla_step_end_repeat(step);
-    }
+    /* The errors reach one more layer at each step. */
+    pla_settings *settings = step->brief.settings;
+    if (!settings->given[STEPS])
+        settings->values[STEPS] = fmax(settings->values[STEPS], x.last - 1);
+    settle(step, &x, (int)settings->values[STEPS]);
 
     find_errors(step, &x);
     const pla_pass *settled = pla_step_move(step, x.start, x.moves);

@@ -158,7 +158,7 @@ pla_tensor pla_step_target(const pla_step *step) {
 double pla_step_option(pla_step *step, size_t index) {
     if (index >= step->brief.rule->info.option_count)
         return PLA_REFUSE(step, "the rule has no option number %zu", index);
-    return step->brief.options[index];
+    return step->brief.settings->values[index];
 }
 
 void pla_step_shape(pla_step *step, pla_tensor tensor, size_t *rows, size_t *columns) {

@@ -7,11 +7,12 @@
 #include "graph/loss.h"
 #include "graph/pass.h"
 #include "optim/optimizer.h"
+#include "rules/table.h"
 
 /* What a step is written for. */
 typedef struct {
     const pla_rule *rule;
-    const double *options;
+    pla_settings *settings;
     const pla_graph *graph;
     const pla_view *weights;
     const pla_loss *loss;
@@ -37,6 +38,7 @@ struct pla_step {
     pla_shelf lasting; /* the model's weights, then what the rule and the optimiser keep */
     pla_shelf watched; /* one that has a row for each sample has no memory yet */
     bool weighs_rows;  /* the rule took the model's loss, which applies the rows' weights */
+    bool has_own_loss; /* it tallied something else */
 
     /* While it is written: */
     pla_brief brief;

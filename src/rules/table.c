@@ -3,6 +3,8 @@
 #include <stdio.h>
 #include <string.h>
 
+#include <jansson.h>
+
 #include "base/names.h"
 #include "base/spelling.h"
 #include "rules/table.h"
@@ -37,7 +39,7 @@ static pla_status read_value(const pla_rule_option *option, const char *text, do
 }
 
 /* "KEY=VALUE" or "RULE.KEY=VALUE". One aimed at another rule is checked, and has no effect. */
-static pla_status read_setting(const char *setting, const pla_rule *rule, double *values,
+static pla_status read_setting(const char *setting, const pla_rule *rule, pla_settings *settings,
                                pla_error *error) {
     const char *equals = strchr(setting, '=');
     if (!equals)
@@ -54,13 +56,22 @@ static pla_status read_setting(const char *setting, const pla_rule *rule, double
     PLA_TRY(pla_find_name(kind, key, aim->info.options, aim->info.option_count,
                           sizeof(pla_rule_option), &index, error));
     PLA_TRY(read_value(&aim->info.options[index], equals + 1, &value, error));
-    if (aim == rule)
-        values[index] = value;
+    if (aim == rule) {
+        settings->values[index] = value;
+        settings->given[index] = true;
+    }
     return PLA_OK;
 }
 
+/* Names go into the model's JSON, which takes only UTF-8. */
+static bool is_name(const char *text) {
+    json_t *string = json_string(text);
+    json_decref(string);
+    return string != NULL;
+}
+
 static pla_status check_own_rule(const pla_rule *rule, pla_error *error) {
-    if (!rule->info.name || !rule->write)
+    if (!is_name(rule->info.name) || !rule->write)
         return PLA_FAIL(error, PLA_ERROR_OPTION,
                         "a rule needs a name and a function that writes its step");
     if (rule->info.option_count > PLA_MOST_OPTIONS)
@@ -69,7 +80,7 @@ static pla_status check_own_rule(const pla_rule *rule, pla_error *error) {
     if (!(rule->epsilon >= 0 && rule->epsilon <= 1))
         return PLA_FAIL(error, PLA_ERROR_OPTION, "a rule's epsilon must be from 0 to 1");
     for (size_t i = 0; i < rule->info.option_count; i++)
-        if (!rule->info.options[i].name || !isfinite(rule->info.options[i].initial))
+        if (!is_name(rule->info.options[i].name) || !isfinite(rule->info.options[i].initial))
             return PLA_FAIL(error, PLA_ERROR_OPTION,
                             "option %zu of %s needs a name and a finite default", i + 1,
                             rule->info.name);
@@ -77,15 +88,15 @@ static pla_status check_own_rule(const pla_rule *rule, pla_error *error) {
 }
 
 pla_status pla_choose_rule(const pla_train_options *options, const pla_rule **rule,
-                           double values[PLA_MOST_OPTIONS], pla_error *error) {
+                           pla_settings *settings, pla_error *error) {
     *rule = options->own_rule;
     PLA_TRY(*rule ? check_own_rule(*rule, error)
                   : find_rule(options->rule ? options->rule : pla_rule_backprop.info.name, rule,
                               error));
     for (size_t i = 0; i < (*rule)->info.option_count; i++)
-        values[i] = (*rule)->info.options[i].initial;
-    for (const char *const *settings = options->settings; settings && *settings; settings++)
-        PLA_TRY(read_setting(*settings, *rule, values, error));
+        settings->values[i] = (*rule)->info.options[i].initial;
+    for (const char *const *text = options->settings; text && *text; text++)
+        PLA_TRY(read_setting(*text, *rule, settings, error));
     return PLA_OK;
 }
 

@@ -6,9 +6,15 @@
 
 enum { PLA_MOST_OPTIONS = 16 };
 
-/* Finds the rule that `options` ask for, and reads its settings into `values`. */
+/* The values of a rule's options. */
+typedef struct {
+    double values[PLA_MOST_OPTIONS];
+    bool given[PLA_MOST_OPTIONS]; /* the rule may suit the others to the net */
+} pla_settings;
+
+/* Finds the rule that `options` ask for, and reads its settings. */
 pla_status pla_choose_rule(const pla_train_options *options, const pla_rule **rule,
-                           double values[PLA_MOST_OPTIONS], pla_error *error);
+                           pla_settings *settings, pla_error *error);
 
 /* Refuses, with the reason, a graph that lacks something the rule needs. */
 pla_status pla_check_needs(const pla_rule *rule, const pla_graph *graph, pla_error *error);

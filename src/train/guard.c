@@ -8,38 +8,46 @@
 #define BLOWN_UP 1e4 /* times the yardstick */
 enum { TRIAL_ROWS = 8 };
 
-static pla_status mean_loss(const pla_guard *guard, const pla_model *model, const uint32_t *rows,
+pla_status pla_guard_start(pla_guard *guard, const pla_model *model, pla_view *first_weights,
+                           pla_error *error) {
+    *guard = (pla_guard){model, *model, .yardstick = 1};
+    guard->untrained.weights = first_weights;
+    const pla_predict_options alone = {.threads = 1};
+    PLA_TRY(pla_predictor_create(model, &alone, &guard->judge, error));
+    return pla_predictor_create(&guard->untrained, &alone, &guard->first_judge, error);
+}
+
+void pla_guard_free(pla_guard *guard) {
+    pla_predictor_free(guard->judge);
+    pla_predictor_free(guard->first_judge);
+}
+
+static pla_status mean_loss(pla_predictor *judge, const pla_examples *all, const uint32_t *rows,
                             size_t count, double *loss, pla_error *error) {
-    const pla_examples *all = guard->examples;
     pla_examples some = {all->inputs, all->targets, rows, count, .density = all->density};
-    pla_predictor *predictor;
-    PLA_TRY(pla_predictor_create(model, &(pla_predict_options){.threads = 1}, &predictor, error));
     pla_score score = {.loss = INFINITY};
-    pla_status status = pla_evaluate_examples(predictor, &some, &score, error);
-    pla_predictor_free(predictor);
-    pla_examples_free(&some);
+    pla_status status = pla_evaluate_examples(judge, &some, &score, error);
     *loss = score.loss;
     return status == PLA_ERROR_DATA ? PLA_OK : status; /* an overflow is an infinite loss */
 }
 
-pla_status pla_guard_check_loss(pla_guard *guard, double loss, const uint32_t *rows, size_t count,
-                                pla_error *error) {
+pla_status pla_guard_check_loss(pla_guard *guard, double loss, const pla_examples *all,
+                                const uint32_t *rows, size_t count, pla_error *error) {
     if (!isfinite(loss))
         return PLA_ERROR_DIVERGED;
-    if (loss <= BLOWN_UP * guard->yardstick)
+    if (fabs(loss) <= BLOWN_UP * guard->yardstick)
         return PLA_OK;
     double untrained;
-    PLA_TRY(mean_loss(guard, &guard->first, rows, count, &untrained, error));
-    guard->yardstick = fmax(guard->yardstick, untrained);
-    return loss <= BLOWN_UP * guard->yardstick ? PLA_OK : PLA_ERROR_DIVERGED;
+    PLA_TRY(mean_loss(guard->first_judge, all, rows, count, &untrained, error));
+    guard->yardstick = fmax(guard->yardstick, fabs(untrained));
+    return fabs(loss) <= BLOWN_UP * guard->yardstick ? PLA_OK : PLA_ERROR_DIVERGED;
 }
 
-pla_status pla_guard_check_model(pla_guard *guard, const pla_model *model, pla_error *error) {
-    if (pla_model_broken_tensor(model))
+pla_status pla_guard_check_model(pla_guard *guard, const pla_examples *all, pla_error *error) {
+    if (pla_model_broken_tensor(guard->model))
         return PLA_ERROR_DIVERGED;
-    const uint32_t *rows = guard->examples->rows;
-    size_t count = guard->examples->count < TRIAL_ROWS ? guard->examples->count : TRIAL_ROWS;
+    size_t count = all->count < TRIAL_ROWS ? all->count : TRIAL_ROWS;
     double loss;
-    PLA_TRY(mean_loss(guard, model, rows, count, &loss, error));
-    return pla_guard_check_loss(guard, loss, rows, count, error);
+    PLA_TRY(mean_loss(guard->judge, all, all->rows, count, &loss, error));
+    return pla_guard_check_loss(guard, loss, all, all->rows, count, error);
 }

@@ -1,4 +1,5 @@
 /* The training loop: it shuffles, feeds the runner some steps at a time, and watches the loss. */
+#include <math.h>
 #include <string.h>
 
 #include "base/random.h"
@@ -42,28 +43,26 @@ static pla_status run_chunk(pla_trainer *trainer, pla_error *error) {
         start_epoch(trainer);
     pla_feed feed = next_chunk(trainer);
     double loss = 0;
-    pla_status status = trainer->runner->run(trainer->runner, &feed, &loss, error);
+    PLA_TRY(trainer->runner->run(trainer->runner, &feed, &loss, error));
     lesson->epoch_rows += feed.count;
     lesson->epoch_loss += loss;
     progress->loss = lesson->epoch_loss / (double)lesson->epoch_rows;
     progress->epoch_ended = lesson->epoch_rows == lesson->examples.count;
     progress->validation = NULL;
-    PLA_TRY(status);
-    return pla_guard_check_loss(&trainer->guard, loss / (double)feed.count, feed.rows, feed.count,
-                                error);
+    if (trainer->step.has_own_loss) /* of which nothing tells the usual size */
+        return isfinite(loss) ? PLA_OK : PLA_ERROR_DIVERGED;
+    return pla_guard_check_loss(&trainer->guard, loss / (double)feed.count / lesson->heaviest,
+                                &lesson->examples, feed.rows, feed.count, error);
 }
 
 /* Scores the epoch, and ends the run if patience has run out. */
 static pla_status validate(pla_trainer *trainer, pla_error *error) {
     pla_validation *validation = &trainer->validation;
     pla_progress *progress = &trainer->lesson.progress;
-    pla_examples examples = validation->examples;
-    examples.memory = (pla_arena){0};
-    pla_status status =
-        pla_evaluate_examples(validation->predictor, &examples, &validation->score, error);
-    pla_examples_free(&examples);
+    pla_status status = pla_evaluate_examples(validation->predictor, &validation->examples,
+                                              &validation->score, error);
     if (status != PLA_OK) { /* the weights are to blame, or else the data is */
-        PLA_TRY(pla_guard_check_model(&trainer->guard, trainer->model, error));
+        PLA_TRY(pla_guard_check_model(&trainer->guard, &trainer->lesson.examples, error));
         return status;
     }
     progress->validation = &validation->score;
@@ -96,9 +95,11 @@ static pla_status run_lesson(pla_trainer *trainer, pla_progress_callback *callba
         wanted = !callback || callback(progress, context);
     }
     PLA_TRY(runner->store(runner, error));
-    if (trainer->validation.best_epoch && progress->step == progress->steps)
+    if (trainer->validation.best_epoch && progress->step == progress->steps) {
         pla_snapshot_restore(&trainer->validation.best);
-    PLA_TRY(pla_guard_check_model(&trainer->guard, trainer->model, error));
+        trainer->validation.best_epoch = 0;
+    }
+    PLA_TRY(pla_guard_check_model(&trainer->guard, &trainer->lesson.examples, error));
     return wanted ? PLA_OK
                   : PLA_FAIL(error, PLA_STOPPED, "stopped after step %zu of %zu", progress->step,
                              progress->steps);
@@ -130,15 +131,19 @@ pla_status pla_trainer_run(pla_trainer *trainer, pla_progress_callback *callback
                            pla_error *error) {
     if (trainer->fed)
         return PLA_FAIL(error, PLA_ERROR_OPTION, "this trainer has no data of its own: feed it");
-    pla_status status =
-        trainer->diverged ? PLA_ERROR_DIVERGED : run_lesson(trainer, callback, context, error);
-    trainer->diverged = status == PLA_ERROR_DIVERGED;
-    if (trainer->diverged)
-        return undo_blow_up(trainer, error);
-    if (status != PLA_OK && status != PLA_STOPPED)
-        return status;
-    return record(trainer, status, trainer->lesson.examples.count, trainer->lesson.progress.epoch,
-                  error);
+    if (trainer->failure.status != PLA_OK)
+        return PLA_FAIL(error, trainer->failure.status, "%s", trainer->failure.message);
+    pla_error cause;
+    pla_status status = run_lesson(trainer, callback, context, &cause);
+    if (status == PLA_ERROR_DIVERGED)
+        undo_blow_up(trainer, &cause);
+    if (status != PLA_OK && error)
+        *error = cause;
+    if (status == PLA_OK || status == PLA_STOPPED)
+        return record(trainer, status, trainer->lesson.examples.count,
+                      trainer->lesson.progress.epoch, error);
+    trainer->failure = cause;
+    return status;
 }
 
 pla_status pla_trainer_feed(pla_trainer *trainer, const pla_data *data, pla_feed_mode mode,

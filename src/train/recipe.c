@@ -33,7 +33,7 @@ pla_status pla_recipe_read(const pla_train_options *options, pla_recipe *recipe,
     pla_train_options *own = &recipe->options;
     PLA_TRY(check_ranges(own, error));
     const pla_rule *rule;
-    PLA_TRY(pla_choose_rule(own, &rule, recipe->settings, error));
+    PLA_TRY(pla_choose_rule(own, &rule, &recipe->settings, error));
     recipe->rule = *rule;
     PLA_TRY(pla_optimizer_from(own, &recipe->optimizer, error));
     PLA_TRY(pla_find_schedule(own->schedule, &recipe->schedule, error));
@@ -48,8 +48,18 @@ pla_status pla_recipe_read(const pla_train_options *options, pla_recipe *recipe,
     own->device = recipe->device->name;
     own->schedule = recipe->schedule->name;
     recipe->most_threads = own->threads;
-    return pla_recipe_set_rate(
-        recipe, own->rate > 0 ? own->rate : pla_optimizer_default_rate(&recipe->optimizer), error);
+    return own->rate > 0 ? pla_recipe_set_rate(recipe, own->rate, error) : PLA_OK;
+}
+
+pla_status pla_recipe_suit(pla_recipe *recipe, const pla_graph *graph, pla_error *error) {
+    if (recipe->options.rate > 0)
+        return PLA_OK;
+    int most_inputs = 1;
+    for (int i = 0; i < graph->parameter_count; i++)
+        if (graph->parameters[i].shape.rows > most_inputs)
+            most_inputs = graph->parameters[i].shape.rows;
+    return pla_recipe_set_rate(recipe, pla_optimizer_default_rate(&recipe->optimizer, most_inputs),
+                               error);
 }
 
 pla_status pla_recipe_set_rate(pla_recipe *recipe, double rate, pla_error *error) {
@@ -97,7 +107,7 @@ static json_t *settings_to_json(const pla_recipe *recipe) {
     json_t *settings = json_object();
     for (size_t i = 0; i < recipe->rule.info.option_count; i++) {
         const pla_rule_option *option = &recipe->rule.info.options[i];
-        double value = recipe->settings[i];
+        double value = recipe->settings.values[i];
         json_t *number = option->whole ? json_integer((json_int_t)value) : json_real(value);
         if (json_object_set_new(settings, option->name, number) != 0) {
             json_decref(settings);
@@ -110,11 +120,12 @@ static json_t *settings_to_json(const pla_recipe *recipe) {
 /* The seed is text, as a JSON number cannot hold 64 bits. */
 json_t *pla_recipe_to_json(const pla_recipe *recipe, size_t rows, size_t epochs_run) {
     const pla_train_options *o = &recipe->options;
-    return json_pack("{s:s, s:o, s:s, s:s, s:f, s:f, s:f, s:f, s:f, s:I, s:I, s:b, s:o, s:I, s:I}",
-                     "rule", o->rule, "settings", settings_to_json(recipe), "optimizer",
-                     o->optimizer, "schedule", o->schedule, "rate", o->rate, "momentum",
-                     o->momentum, "decay", o->decay, "clip", o->clip, "warmup", o->warmup, "epochs",
-                     (json_int_t)o->epochs, "batch", (json_int_t)o->batch, "in_order", o->in_order,
-                     "seed", json_sprintf("%llu", (unsigned long long)o->seed), "rows",
-                     (json_int_t)rows, "epochs_run", (json_int_t)epochs_run);
+    return json_pack(
+        "{s:s, s:o, s:s, s:s, s:f, s:f, s:f, s:f, s:f, s:I, s:I, s:b, s:o, s:I, s:I, s:b, s:I}",
+        "rule", o->rule, "settings", settings_to_json(recipe), "optimizer", o->optimizer,
+        "schedule", o->schedule, "rate", o->rate, "momentum", o->momentum, "decay", o->decay,
+        "clip", o->clip, "warmup", o->warmup, "epochs", (json_int_t)o->epochs, "batch",
+        (json_int_t)o->batch, "in_order", o->in_order, "seed",
+        json_sprintf("%llu", (unsigned long long)o->seed), "rows", (json_int_t)rows, "epochs_run",
+        (json_int_t)epochs_run, "balanced", o->balanced, "patience", (json_int_t)o->patience);
 }

@@ -12,7 +12,7 @@
 typedef struct {
     pla_train_options options; /* holds none of the caller's strings or lists */
     pla_rule rule;
-    double settings[PLA_MOST_OPTIONS];
+    pla_settings settings;
     pla_optimizer optimizer;
     const pla_schedule *schedule;
     const pla_device *device;
@@ -20,6 +20,9 @@ typedef struct {
 } pla_recipe;
 
 pla_status pla_recipe_read(const pla_train_options *options, pla_recipe *recipe, pla_error *error);
+
+/* The default rate depends on the net. */
+pla_status pla_recipe_suit(pla_recipe *recipe, const pla_graph *graph, pla_error *error);
 
 /* The batch size and the epochs have defaults that depend on the number of rows. */
 size_t pla_recipe_batch(const pla_recipe *recipe, size_t rows);

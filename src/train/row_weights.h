@@ -4,10 +4,16 @@
 
 #include "data/transform.h"
 
-/* Each example's own weight times that of its class, scaled to a mean of 1, so that weighing rows
- * leaves the learning rate alone. `class_weights` may be NULL. The source's memory is the
- * examples'. */
-pla_status pla_weigh_rows(pla_examples *examples, const double *class_weights, bool balanced,
-                          pla_source *weights, pla_error *error);
+typedef struct {
+    const double *class_weights; /* may be NULL */
+    bool balanced;
+    bool
+        to_mean_one; /* so that weighing leaves the learning rate alone; for all the data at once */
+} pla_weighing;
+
+/* Each example's own weight times that of its class, in the examples' memory. Raises `*heaviest` to
+ * the largest. */
+pla_status pla_weigh_rows(pla_examples *examples, pla_weighing weighing, pla_source *weights,
+                          double *heaviest, pla_error *error);
 
 #endif

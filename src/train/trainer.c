@@ -20,6 +20,9 @@ static pla_status read_class_weights(pla_trainer *trainer, const pla_train_optio
         pla_model_task(trainer->model) != PLA_TASK_CLASSES)
         return PLA_FAIL(error, PLA_ERROR_OPTION,
                         "class weights are for classes, not for regression");
+    if (options->balanced && trainer->fed)
+        return PLA_FAIL(error, PLA_ERROR_OPTION,
+                        "balanced classes need all the data at once; give class weights instead");
     if (!options->class_weights)
         return PLA_OK;
     size_t classes = pla_model_outputs(trainer->model);
@@ -40,7 +43,7 @@ static pla_status write_step(pla_trainer *trainer, const int *frozen, pla_error 
     const pla_model *model = trainer->model;
     const pla_recipe *recipe = &trainer->recipe;
     pla_brief brief = {.rule = &recipe->rule,
-                       .options = recipe->settings,
+                       .settings = &trainer->recipe.settings,
                        .graph = &model->graph,
                        .weights = model->weights,
                        .loss = model->loss,
@@ -52,9 +55,13 @@ static pla_status write_step(pla_trainer *trainer, const int *frozen, pla_error 
                        .shows_averages = trainer->fed};
     PLA_TRY(pla_step_write(&trainer->step, &brief, error));
     const pla_shelf *lasting = &trainer->step.lasting;
-    if (!pla_snapshot_start(&trainer->before, lasting->views, lasting->count, &trainer->memory))
+    if (!pla_snapshot_start(&trainer->before, lasting->views, lasting->count, &trainer->memory) ||
+        (trainer->fed &&
+         !pla_snapshot_start(&trainer->first, model->weights, (size_t)model->graph.parameter_count,
+                             &trainer->memory)))
         return PLA_OUT_OF_MEMORY(error);
-    return PLA_OK;
+    return pla_guard_start(&trainer->guard, model,
+                           trainer->fed ? trainer->first.copies : trainer->before.copies, error);
 }
 
 /* Older memory stays, as users may hold views of it; doubling keeps that within a factor of two. */
@@ -129,9 +136,12 @@ static pla_status start_lesson(pla_trainer *trainer, size_t batch, size_t epochs
                         trainer->recipe.rule.info.name);
     lesson->sources[PLA_SOURCE_INPUTS] = examples->inputs;
     lesson->sources[PLA_SOURCE_TARGETS] = examples->targets;
+    pla_weighing weighing = {trainer->class_weights, trainer->recipe.options.balanced,
+                             .to_mean_one = !trainer->fed};
+    lesson->heaviest = 1;
     if (trainer->step.row_weights)
-        PLA_TRY(pla_weigh_rows(examples, trainer->class_weights, trainer->recipe.options.balanced,
-                               &lesson->sources[PLA_SOURCE_WEIGHTS], error));
+        PLA_TRY(pla_weigh_rows(examples, weighing, &lesson->sources[PLA_SOURCE_WEIGHTS],
+                               &lesson->heaviest, error));
     lesson->order = pla_arena_array(&examples->memory, examples->count, sizeof *lesson->order);
     if (!lesson->order)
         return PLA_OUT_OF_MEMORY(error);
@@ -140,8 +150,8 @@ static pla_status start_lesson(pla_trainer *trainer, size_t batch, size_t epochs
                                       .steps = epochs * ((examples->count + batch - 1) / batch),
                                       .epoch_ended = true};
     pla_snapshot_take(&trainer->before);
-    trainer->guard = (pla_guard){*trainer->model, examples, 1};
-    trainer->guard.first.weights = trainer->before.copies;
+    if (trainer->fed && trainer->steps_before == 0)
+        pla_snapshot_take(&trainer->first);
     return plan(trainer, error);
 }
 
@@ -178,6 +188,7 @@ static pla_status prepare(pla_trainer *trainer, const pla_data *data,
     pla_recipe *recipe = &trainer->recipe;
     PLA_TRY(pla_recipe_read(options, recipe, error));
     PLA_TRY(pla_check_needs(&recipe->rule, &trainer->model->graph, error));
+    PLA_TRY(pla_recipe_suit(recipe, &trainer->model->graph, error));
     PLA_TRY(read_class_weights(trainer, options, error));
     PLA_TRY(prepare_validation(trainer, error));
     if (data)
@@ -231,6 +242,7 @@ void pla_trainer_free(pla_trainer *trainer) {
     if (!trainer)
         return;
     pla_runner_free(trainer->runner);
+    pla_guard_free(&trainer->guard);
     pla_predictor_free(trainer->validation.predictor);
     pla_examples_free(&trainer->validation.examples);
     pla_examples_free(&trainer->lesson.examples);

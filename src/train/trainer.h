@@ -16,6 +16,7 @@ typedef struct {
     uint32_t *order; /* [examples.count] */
     size_t batch;
     pla_progress progress;
+    double heaviest;   /* the largest weight of a row, or 1 */
     size_t epoch_rows; /* done in this epoch */
     double epoch_loss;
 } pla_lesson;
@@ -34,7 +35,8 @@ struct pla_trainer {
     pla_model *model;
     pla_recipe recipe;
     double *class_weights;
-    bool fed, diverged;
+    bool fed;
+    pla_error failure; /* of a run, which cannot go on from it */
     pla_step step;
 
     pla_runner *runner;
@@ -47,6 +49,7 @@ struct pla_trainer {
     size_t steps_before, epochs_before, rows_before; /* of earlier feeds */
     pla_validation validation;
     pla_snapshot before; /* all that lasts, as it was before this lesson */
+    pla_snapshot first;  /* if it is fed: the weights before the first lesson */
     pla_guard guard;
     pla_arena memory;
 };

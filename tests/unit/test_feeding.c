@@ -24,8 +24,9 @@ static void feeds_add_up_to_a_run_whatever_is_tried_between_them(void **state) {
     (void)state;
     problem p = make_problem(23, 6, 3, 1);
     for (size_t rule = 0; pla_rule_at(rule); rule++) {
-        pla_train_options options = {pla_rule_at(rule)->name, .schedule = "constant", .epochs = 1,
-                                     .batch = 5, .in_order = true};
+        pla_train_options options = {
+            pla_rule_at(rule)->name, .schedule = "constant", .epochs = 1, .rate = 2e-3, .batch = 5,
+            .in_order = true};
         pla_model *run = make_model(&p, NET, NULL), *fed = make_model(&p, NET, NULL);
         train(run, &p, options);
         pla_trainer *trainer = NULL;
@@ -46,6 +47,46 @@ static void feeds_add_up_to_a_run_whatever_is_tried_between_them(void **state) {
         pla_model_free(run);
         pla_model_free(fed);
     }
+    free_problem(&p);
+}
+
+static void a_slow_blow_up_over_many_feeds_is_caught(void **state) {
+    (void)state;
+    problem p = make_problem(20, 3, 3, 1);
+    pla_model *model = make_model(&p, "", "squared");
+    pla_trainer *trainer = NULL;
+    MUST(pla_trainer_create(model, NULL, &(pla_train_options){.optimizer = "sgd", .rate = 3},
+                            &trainer, &error));
+    double loss = 0;
+    for (int i = 0; i < 1000 && pla_trainer_feed(trainer, p.data, PLA_FEED_STEP, NULL, NULL, &loss,
+                                                 NULL) == PLA_OK;
+         i++)
+        continue;
+    assert_true(loss > 10 && loss < 1e5);
+    pla_trainer_free(trainer);
+    pla_model_free(model);
+    free_problem(&p);
+}
+
+/* Under plain SGD, a weight of 4 is four times the rate. */
+static void a_fed_row_counts_by_its_weight_even_alone(void **state) {
+    (void)state;
+    problem p = make_problem(3, 6, 3, 1);
+    pla_data *row = some_rows(&p, 1, 1);
+    const pla_train_options options[] = {
+        {.optimizer = "sgd", .rate = 0.4},
+        {.optimizer = "sgd", .rate = 0.1, .class_weights = (double[]){0, 4, 1}}};
+    pla_model *models[] = {make_model(&p, NET, NULL), make_model(&p, NET, NULL)};
+    for (int i = 0; i < 2; i++) {
+        pla_trainer *trainer = NULL;
+        MUST(pla_trainer_create(models[i], NULL, &options[i], &trainer, &error));
+        MUST(pla_trainer_feed(trainer, row, PLA_FEED_STEP, NULL, NULL, NULL, &error));
+        pla_trainer_free(trainer);
+    }
+    NEAR(distance(models[0], models[1]), 0, 1e-6);
+    pla_model_free(models[0]);
+    pla_model_free(models[1]);
+    pla_data_free(row);
     free_problem(&p);
 }
 
@@ -155,6 +196,8 @@ static void early_stopping_ends_at_the_best_epoch(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(feeds_add_up_to_a_run_whatever_is_tried_between_them),
+        cmocka_unit_test(a_slow_blow_up_over_many_feeds_is_caught),
+        cmocka_unit_test(a_fed_row_counts_by_its_weight_even_alone),
         cmocka_unit_test(the_watched_change_is_the_activity_times_the_error),
         cmocka_unit_test(weights_count_as_repeated_rows),
         cmocka_unit_test(frozen_layers_stay_as_they_are),

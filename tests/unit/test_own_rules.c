@@ -113,10 +113,40 @@ static void any_rule_is_either_run_or_refused_with_a_reason(void **state) {
     free_problem(&p);
 }
 
+static bool fail_at_the_third_step(const pla_view *inputs, const pla_view *result, void *calls) {
+    (void)inputs;
+    result->values[0] = 1e9f;
+    return ++*(int *)calls != 3;
+}
+
+static void write_callback(pla_step *step, void *calls) {
+    pla_step_tally(step, pla_step_call(step, fail_at_the_third_step, calls, PLA_NONE, PLA_NONE,
+                                       PLA_NONE, 1, 1));
+}
+
+/* Its own loss is huge, which is no sign of divergence. */
+static void a_run_whose_callback_failed_stays_failed(void **state) {
+    (void)state;
+    problem p = make_problem(9, 6, 3, 1);
+    pla_model *model = make_model(&p, NET, NULL);
+    int calls = 0;
+    pla_rule rule = {.info = {.name = "calling"}, .write = write_callback, .context = &calls};
+    pla_trainer *trainer = NULL;
+    MUST(pla_trainer_create(model, p.data, &(pla_train_options){.own_rule = &rule}, &trainer,
+                            &error));
+    for (int run = 0; run < 2; run++)
+        MUST_FAIL(pla_trainer_run(trainer, NULL, NULL, &error), PLA_ERROR_DATA, "callback failed");
+    assert_int_equal(calls, 3);
+    pla_trainer_free(trainer);
+    pla_model_free(model);
+    free_problem(&p);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(formulas_can_restate_the_built_in_activation_and_loss),
         cmocka_unit_test(any_rule_is_either_run_or_refused_with_a_reason),
+        cmocka_unit_test(a_run_whose_callback_failed_stays_failed),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -184,6 +184,32 @@ static void a_large_loss_that_the_data_explains_is_no_divergence(void **state) {
     free_problem(&p);
 }
 
+static void a_tiny_decay_is_not_rounded_away(void **state) {
+    (void)state;
+    problem p = make_problem(3, 1, 3, 0); /* the input is always 0, so its weights only decay */
+    pla_model *model = make_model(&p, "", NULL);
+    pla_view weight;
+    assert_true(pla_model_tensor(model, 0, &weight));
+    weight.values[0] = 1;
+    train(model, &p,
+          (pla_train_options){.schedule = "constant", .rate = 1e-3, .decay = 1e-5, .epochs = 5000});
+    NEAR(weight.values[0], 1 - 5000 * 1e-8, 1e-6);
+    pla_model_free(model);
+    free_problem(&p);
+}
+
+static void by_default_settling_reaches_every_layer(void **state) {
+    (void)state;
+    problem p = make_problem(6, 3, 3, 1);
+#define THREE "dense 8, tanh, dense 8, tanh, dense 8, tanh"
+    pla_model *model = make_model(&p, THREE ", " THREE ", " THREE ", " THREE, NULL);
+    train(model, &p, (pla_train_options){"pc", .epochs = 1});
+    pla_view first_bias;
+    assert_true(pla_model_tensor(model, 1, &first_bias) && first_bias.values[0] != 0);
+    pla_model_free(model);
+    free_problem(&p);
+}
+
 static void step_units_compute_xor_but_cannot_be_trained_through(void **state) {
     (void)state;
     problem p = {0};
@@ -240,6 +266,8 @@ int main(void) {
         cmocka_unit_test(a_stopped_run_goes_on_as_if_it_had_not_been),
         cmocka_unit_test(a_diverged_run_gives_the_first_weights_back),
         cmocka_unit_test(a_large_loss_that_the_data_explains_is_no_divergence),
+        cmocka_unit_test(a_tiny_decay_is_not_rounded_away),
+        cmocka_unit_test(by_default_settling_reaches_every_layer),
         cmocka_unit_test(step_units_compute_xor_but_cannot_be_trained_through),
         cmocka_unit_test(initialisers_have_their_variances),
     };

@@ -3,7 +3,7 @@
 #include "program/cpu/plan.h"
 
 typedef struct {
-    int since;              /* the barrier after which these happened */
+    int since;              /* how many barriers came before these */
     unsigned reads, writes; /* a bit for each split */
 } touches;
 

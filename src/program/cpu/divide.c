@@ -169,6 +169,7 @@ static void emit_in_parts(divider *d, pla_call call, pla_split split) {
     pla_tensor parts = pla_emit(d->program, part, result.rows, result.columns);
     if (call.form == PLA_LEFT_TRANSPOSED && !d->program->out_of_memory)
         join_other_parts(d->program);
+    /* A total has no coefficient of its own. */
     pla_call combine = {PLA_CALL_COMBINE, call.out, .in = {parts, PLA_NONE, call.in[2]},
                         .by = {call.by[0] ? call.by[0] : PLA_ONE, call.by[1]}};
     emit(d, combine, free_split(d, &result));

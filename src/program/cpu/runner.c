@@ -9,7 +9,8 @@
 #include "program/cpu/worker.h"
 
 enum { PAGE_FLOATS = 1024 };
-#define THREAD_SPEED 5e10 /* multiply-adds a second, roughly */
+#define CALLBACK_SECONDS 1 /* users' code may take any time */
+#define THREAD_SPEED 5e10  /* multiply-adds a second, roughly */
 
 typedef struct {
     _Alignas(64) pla_worker worker;
@@ -143,6 +144,9 @@ static pla_status prepare(cpu_runner *runner, int threads, pla_error *error) {
             runner->slices_externals = true;
     runner->base = (pla_runner){
         load, run, store, destroy, plan->threads, plan->work / (THREAD_SPEED * plan->threads)};
+    for (int i = 0; i < plan->program.call_count; i++)
+        if (plan->program.calls[i].kind == PLA_CALL_BACK)
+            runner->base.step_seconds = CALLBACK_SECONDS;
     return PLA_OK;
 }
 

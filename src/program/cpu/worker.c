@@ -213,7 +213,7 @@ static bool run_stages(pla_worker *worker, const pla_chore *all_chores, const pl
                 if (!run_stages(worker, all_chores, stage + 1, loop_end))
                     return false;
             stage = loop_end;
-        } else if (!chores->kernel && plan->program.calls[stage->first].kind == PLA_CALL_BACK) {
+        } else if (plan->program.calls[stage->first].kind == PLA_CALL_BACK) {
             if (!call_back(worker, &plan->program.calls[stage->first]))
                 return false;
         } else if (chores->arguments.rows > stage->block_rows ||

@@ -55,6 +55,7 @@ pla_tensor pla_step_log_softmax(pla_step *step, pla_tensor tensor) {
 }
 
 void pla_step_tally(pla_step *step, pla_tensor losses) {
+    step->has_own_loss = true;
     if (pla_step_has_tensor(step, losses))
         pla_tally(&step->program, losses);
 }

@@ -5,6 +5,10 @@ static const pla_graph *graph_of(const pla_step *step) {
     return step->net.graph;
 }
 
+static int width_of(const pla_step *step, int layer) {
+    return graph_of(step)->nodes[graph_of(step)->sites[layer]].width;
+}
+
 static bool has_pass(pla_step *step, const pla_pass *pass, int layer, int first_layer) {
     return pla_step_has_layer(step, layer, first_layer) &&
            ((pass && pass->net == &step->net) ||
@@ -15,8 +19,7 @@ static bool has_pass(pla_step *step, const pla_pass *pass, int layer, int first_
 static bool fits_layer(pla_step *step, pla_tensor tensor, int layer, const char *what) {
     char role[64];
     (void)snprintf(role, sizeof role, "the %s of layer %d", what, layer);
-    int width = graph_of(step)->nodes[graph_of(step)->sites[layer]].width;
-    return !tensor || pla_step_has_shape(step, tensor, PLA_BATCH, width, role);
+    return !tensor || pla_step_has_shape(step, tensor, PLA_BATCH, width_of(step, layer), role);
 }
 
 static bool is_given(pla_step *step, const pla_tensor *tensors) {
@@ -153,8 +156,8 @@ pla_tensor pla_step_through_activation(pla_step *step, const pla_pass *pass, int
 static void watch(pla_step *step, int layer, const char *suffix, pla_tensor value) {
     char name[32];
     (void)snprintf(name, sizeof name, "layer%d", layer);
-    int width = graph_of(step)->nodes[graph_of(step)->sites[layer]].width;
-    pla_tensor shown = pla_shelve(step, &step->watched, name, suffix, PLA_BATCH, width);
+    pla_tensor shown =
+        pla_shelve(step, &step->watched, name, suffix, PLA_BATCH, width_of(step, layer));
     if (value)
         PLA_MAP(&step->program, PLA_COPY, .out = shown, .in = {value});
 }
