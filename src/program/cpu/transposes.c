@@ -3,7 +3,7 @@
  * product of a few long rows reads W as it lies. */
 #include "program/cpu/plan.h"
 
-enum { FEW_ROWS = 4, LONG_ROW = 128 };
+enum { FEW_ROWS = 3, LONG_ROW = 128 };
 
 static bool wants_copy(const pla_program *program, const pla_call *call) {
     const pla_tensor_info *left = &program->tensors[call->in[0]];
