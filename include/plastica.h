@@ -370,7 +370,7 @@ typedef struct {
 } pla_progress;
 
 /* Called after each epoch, and many times a second within a long one. Return false to stop. At the
- * end of an epoch the model's weights are current, and it may predict with them. */
+ * end of an epoch the model's weights are current, and it may predict with them or change them. */
 typedef bool pla_progress_callback(const pla_progress *progress, void *context);
 
 /* Plans the training of `model` on `data`, which must both outlive the trainer. Refuses a rule that

@@ -17,7 +17,8 @@ typedef struct {
 
 /* Each device's runner starts with this. */
 struct pla_runner {
-    /* Names the data that the next runs gather from, and takes in the external tensors' values. */
+    /* Takes in the external tensors' values and, unless `sources` is NULL, the data that the next
+     * runs gather from. */
     pla_status (*load)(pla_runner *runner, const pla_source sources[PLA_SOURCE_COUNT],
                        pla_error *error);
     /* Allocates nothing. `*tally` is the sum of all that the steps tallied. */

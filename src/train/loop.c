@@ -93,6 +93,8 @@ static pla_status run_lesson(pla_trainer *trainer, pla_progress_callback *callba
         if (progress->epoch_ended && trainer->validation.predictor)
             PLA_TRY(validate(trainer, error));
         wanted = !callback || callback(progress, context);
+        if (callback && progress->epoch_ended) /* it may have changed the weights */
+            PLA_TRY(runner->load(runner, NULL, error));
     }
     PLA_TRY(runner->store(runner, error));
     if (trainer->validation.best_epoch && progress->step == progress->steps) {

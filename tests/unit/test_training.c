@@ -145,6 +145,30 @@ static void a_stopped_run_goes_on_as_if_it_had_not_been(void **state) {
     free_problem(&p);
 }
 
+static bool mark_a_weight(const pla_progress *progress, void *model) {
+    pla_view weight;
+    if (progress->epoch == 1 && progress->epoch_ended && pla_model_tensor(model, 0, &weight))
+        weight.values[weight.columns - 1] = 7;
+    return true;
+}
+
+static void what_a_callback_writes_reaches_every_thread(void **state) {
+    (void)state;
+    problem p = make_problem(17, 500, 3, 0.2);
+    pla_model *model = make_model(&p, "dense 400, relu", NULL);
+    pla_trainer *trainer = NULL;
+    pla_train_options options = {.epochs = 2, .batch = 8, .threads = 2};
+    MUST(pla_trainer_create(model, p.data, &options, &trainer, &error));
+    MUST(pla_trainer_run(trainer, mark_a_weight, model, &error));
+    assert_int_equal(pla_trainer_options(trainer)->threads, 2);
+    pla_view weight;
+    assert_true(pla_model_tensor(model, 0, &weight));
+    NEAR(weight.values[weight.columns - 1], 7, 0.1);
+    pla_trainer_free(trainer);
+    pla_model_free(model);
+    free_problem(&p);
+}
+
 static void a_diverged_run_gives_the_first_weights_back(void **state) {
     (void)state;
     problem p = make_problem(40, 5, 3, 1);
@@ -264,6 +288,7 @@ int main(void) {
         cmocka_unit_test(threads_agree_and_repeat_bit_for_bit),
         cmocka_unit_test(a_prediction_depends_on_neither_batch_nor_threads),
         cmocka_unit_test(a_stopped_run_goes_on_as_if_it_had_not_been),
+        cmocka_unit_test(what_a_callback_writes_reaches_every_thread),
         cmocka_unit_test(a_diverged_run_gives_the_first_weights_back),
         cmocka_unit_test(a_large_loss_that_the_data_explains_is_no_divergence),
         cmocka_unit_test(a_tiny_decay_is_not_rounded_away),

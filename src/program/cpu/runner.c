@@ -41,7 +41,8 @@ static void store_slices(void *runner, int thread) {
 static pla_status load(pla_runner *base, const pla_source sources[PLA_SOURCE_COUNT],
                        pla_error *error) {
     cpu_runner *runner = (cpu_runner *)base;
-    memcpy(runner->sources, sources, sizeof runner->sources);
+    if (sources)
+        memcpy(runner->sources, sources, sizeof runner->sources);
     return runner->slices_externals ? pla_pool_run(runner->pool, load_slices, runner, error)
                                     : PLA_OK;
 }

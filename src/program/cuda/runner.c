@@ -22,7 +22,8 @@ static pla_status load(pla_runner *base, const pla_source sources[PLA_SOURCE_COU
                        pla_error *error) {
     cuda_runner *runner = (cuda_runner *)base;
     PLA_TRY(pla_gpu_enter(&runner->step.gpu, error));
-    pla_status status = pla_gpu_sources_load(&runner->sources, &runner->step, sources, error);
+    pla_status status =
+        sources ? pla_gpu_sources_load(&runner->sources, &runner->step, sources, error) : PLA_OK;
     if (status == PLA_OK)
         status = pla_gpu_step_exchange(&runner->step, false, error);
     return pla_gpu_leave(&runner->step.gpu, status, error);
