@@ -16,16 +16,15 @@ enum { SKIPPED = 77 }; /* the exit status, to CTest */
 
 static bool skipped;
 
-static pla_status make_runner(const char *device_name, pla_program program, pla_runner **runner,
-                              pla_error *error) {
+static pla_status make_runner(pla_program program, pla_runner **runner, pla_error *error) {
     const pla_device *device;
-    PLA_TRY(pla_find_device(device_name, &device, error));
+    PLA_TRY(pla_find_device("cuda", &device, error));
     return pla_runner_create(device, &program, 1, runner, error);
 }
 
 static bool is_absent(pla_error *why) {
     pla_runner *runner = NULL;
-    pla_status status = make_runner("cuda", pla_program_start(1), &runner, why);
+    pla_status status = make_runner(pla_program_start(1), &runner, why);
     pla_runner_free(runner);
     return status == PLA_ERROR_SYSTEM && strstr(why->message, ABSENT);
 }
@@ -114,6 +113,9 @@ static const example examples[] = {
     {"momentum", TANH, .options = {.momentum = 0.9, .decay = 0.3, .clip = 0.6}, SMALL},
     {"rmsprop", TANH, .options = {.optimizer = "rmsprop", .momentum = 0.5}, SMALL},
     {"adamw", TANH, .options = {.optimizer = "adamw", .decay = 1, .clip = 0.3}, SMALL},
+    {"custom formulas", "dense 20, custom(tanh(x); 1 - tanh(x) * tanh(x))",
+     "custom((x - y) * (x - y) / 2; x - y)", SMALL},
+    {"weighted rows", TANH, .options = {.balanced = true}, SMALL},
     {"batch of one", TANH, .options = {.batch = 1}, SMALL},
     {"a long settling", TANH, .setting = "pc.steps=700", SMALL},
     {"every tile", "dense 333, tanh, dense 130, tanh", .options = {.batch = 70}, .rows = 150,
@@ -258,13 +260,13 @@ static void the_step_activation_predicts(void **state) {
 
 /* ---- Programs that no rule writes yet ---- */
 
-/* Runs `program`, which gathers nothing, and gives what it tallied. */
+/* Runs `program`, which has neither sources nor external tensors, and gives what it tallied. */
 static double tally_of(pla_program program, pla_feed feed) {
     pla_runner *runner = NULL;
-    double tally = 0;
-    MUST(make_runner("cuda", program, &runner, &error));
-    MUST(runner->load(runner, (pla_source[PLA_SOURCE_COUNT]){0}, &error));
-    MUST(runner->run(runner, &feed, &tally, &error));
+    double tally = NAN;
+    MUST(make_runner(program, &runner, &error));
+    if (runner)
+        MUST(runner->run(runner, &feed, &tally, &error));
     pla_runner_free(runner);
     return tally;
 }
@@ -305,8 +307,7 @@ static void too_large_a_step_is_a_clear_error(void **state) {
     pla_program program = pla_program_start(1);
     pla_tally(&program, pla_new_tensor(&program, PLA_STATE, 1 << 19, 1 << 20));
     pla_runner *runner;
-    MUST_FAIL(make_runner("cuda", program, &runner, &error), PLA_ERROR_MEMORY,
-              "out of memory on the GPU");
+    MUST_FAIL(make_runner(program, &runner, &error), PLA_ERROR_MEMORY, "out of memory on the GPU");
 }
 
 int main(int argc, char **argv) {

@@ -53,11 +53,10 @@ PLA_FORMULAS(X)
 
 /* ---- Warps and launches ---- */
 
-/* A kernel is launched while those before it still run, and waits for them here. */
+/* A kernel is launched while those before it finish, and waits for their results here. */
 PLA_INLINE void await_inputs() {
 #if __CUDA_ARCH__ >= 900
     asm volatile("griddepcontrol.wait;" ::: "memory");
-    asm volatile("griddepcontrol.launch_dependents;");
 #endif
 }
 
@@ -131,8 +130,11 @@ template <bool TRANSPOSED> PLA_INLINE Square square_of(float x, int, int) {
 }
 
 PLA_INLINE void multiply_add(const Square &a, const Square &b, Square &sum) {
-    UNROLL for (int k = 0; k < 4; k++) UNROLL for (int r = 0; r < 4; r++)
-        UNROLL for (int c = 0; c < 4; c++) sum.at[r][c] += a.at[r][k] * b.at[k][c];
+    UNROLL for (int k = 0; k < 4; k++) {
+        UNROLL for (int r = 0; r < 4; r++) {
+            UNROLL for (int c = 0; c < 4; c++) sum.at[r][c] += a.at[r][k] * b.at[k][c];
+        }
+    }
 }
 
 /* ---- A block's share of a tensor. Each thread keeps its own elements in registers. ---- */

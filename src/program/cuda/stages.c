@@ -6,10 +6,10 @@
 #include "program/cuda/plan.h"
 
 /* In multiply-adds. Below this, a launch saved is worth more than cuBLAS's faster loop. */
-#define LARGE_PRODUCT 5e7
+#define LARGE_PRODUCT 2e8
 
 /* The share of the multiprocessors that a kernel should have a block for. */
-#define BUSY_SHARE 0.45
+#define BUSY_SHARE 0.8
 
 int pla_gpu_access_index(const pla_gpu_stage *stage, pla_tensor tensor) {
     int index = 0;

@@ -1,12 +1,11 @@
 /* Writes each stage as a kernel on the parts in kernels.cuh. A dense layer with its ReLU becomes:
  *
  *   Tile<8, 16> tile(a.batch, 128);
- *   Tile<8, 16>::Values v0, v1, v2, v3, v4, v5;
- *   v3 = tile.load(Matrix{a.at[3], 1, 128, 128});
- *   v2 = tile.product<false, false>(Matrix{a.at[0], a.batch, 784, 784}, Matrix{...});
+ *   v3 = tile.load(Matrix{a.at[3], 1, 128, 144});
+ *   v2 = tile.product<0, 0>(Matrix{a.at[0], a.batch, 784, 784}, Matrix{a.at[1], 784, 128, 144});
  *   v4 = tile.map<MIX>(v2, v3, ...);
  *   v5 = tile.map<RELU>(v4, ...);
- *   tile.store(Matrix{a.at[5], a.batch, 128, 128}, v5);
+ *   tile.store(v5, Matrix{a.at[5], a.batch, 128, 144});
  *
  * Sizes are in the text and addresses are not, so all the rounds of a loop share their kernels. */
 #include <inttypes.h>
