@@ -32,6 +32,8 @@ typedef struct {
     { "json", NULL, read_flag, flag, "print one JSON object", 0 }
 #define THREADS_OPTION(count)                                                                      \
     { "threads", "N", read_threads, count, "the most threads to use (default: all)", 0 }
+#define DEVICE_OPTION(name)                                                                        \
+    { "device", "NAME", read_name, name, "cpu (default) or cuda", 0 }
 
 /* It owns the text that operands and options point to. */
 struct command_line {

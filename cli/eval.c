@@ -8,7 +8,7 @@
 
 typedef struct {
     const char *model_path, *data_path, *target;
-    int threads;
+    pla_predict_options where;
     bool json;
     pla_model *model;
     pla_data *data;
@@ -19,7 +19,7 @@ static pla_status evaluate(evaluation *job, pla_error *error) {
     TRY(trial_data_read(job->model, job->data_path, job->target, &job->data, error));
     pla_score score;
     double started = clock_seconds();
-    TRY(score_model(job->model, job->data, job->data_path, job->threads, &score, error));
+    TRY(score_model(job->model, job->data, job->data_path, job->where, &score, error));
     double seconds = clock_seconds() - started;
     remarks_print(&score.remarks, job->data_path);
     if (job->json)
@@ -33,7 +33,8 @@ static pla_status run(command_line *line, pla_error *error) {
     const option options[] = {
         {"target", "COLUMN", read_name, &job.target,
          "the target column if it has another name, or the NumPy file of targets", 0},
-        THREADS_OPTION(&job.threads),
+        THREADS_OPTION(&job.where.threads),
+        DEVICE_OPTION(&job.where.device),
         JSON_OPTION(&job.json),
         {0},
     };

@@ -12,7 +12,7 @@
 
 typedef struct {
     const char *model_path, *data_path, *output_path;
-    int threads;
+    pla_predict_options where;
     pla_model *model;
     json_t *description;
     pla_data *data;
@@ -74,8 +74,7 @@ static pla_status compute(prediction *job, pla_error *error) {
     if (!job->outputs)
         return OUT_OF_MEMORY(error);
     pla_remarks remarks;
-    TRY(pla_predictor_create(job->model, &(pla_predict_options){.threads = job->threads},
-                             &job->predictor, error));
+    TRY(pla_predictor_create(job->model, &job->where, &job->predictor, error));
     TRY(about_data(job->data_path,
                    pla_predict(job->predictor, job->data, job->outputs, &remarks, error), error));
     remarks_print(&remarks, job->data_path);
@@ -98,7 +97,8 @@ static pla_status run(command_line *line, pla_error *error) {
     prediction job = {0};
     const option options[] = {
         {"output", "FILE", read_name, &job.output_path, "write here, not to standard output", 'o'},
-        THREADS_OPTION(&job.threads),
+        THREADS_OPTION(&job.where.threads),
+        DEVICE_OPTION(&job.where.device),
         {0},
     };
     TRY(command_line_read(line, options, error));

@@ -63,6 +63,7 @@ static pla_status read_options(command_line *line, recipe *asked, hidden_layers 
         {"in-order", NULL, read_flag, &training->in_order, "do not shuffle the rows", 0},
         {"seed", "N", read_seed, &training->seed, "of every random choice (default: 0)", 0},
         THREADS_OPTION(&training->threads),
+        DEVICE_OPTION(&training->device),
         {"output", "MODEL", read_name, &asked->output_path, "save the model here", 'o'},
         {"quiet", NULL, read_flag, &asked->quiet, "no notes and no progress", 'q'},
         JSON_OPTION(&asked->json),

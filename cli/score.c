@@ -5,10 +5,10 @@
 #include "failure.h"
 #include "print.h"
 
-pla_status score_model(const pla_model *model, const pla_data *data, const char *path, int threads,
-                       pla_score *score, pla_error *error) {
+pla_status score_model(const pla_model *model, const pla_data *data, const char *path,
+                       pla_predict_options where, pla_score *score, pla_error *error) {
     pla_predictor *predictor;
-    TRY(pla_predictor_create(model, &(pla_predict_options){.threads = threads}, &predictor, error));
+    TRY(pla_predictor_create(model, &where, &predictor, error));
     pla_status status = pla_evaluate(predictor, data, score, error);
     pla_predictor_free(predictor);
     return about_data(path, status, error);

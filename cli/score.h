@@ -6,8 +6,8 @@
 #include <plastica.h>
 
 /* `path` is where `data` came from. */
-pla_status score_model(const pla_model *model, const pla_data *data, const char *path, int threads,
-                       pla_score *score, pla_error *error);
+pla_status score_model(const pla_model *model, const pla_data *data, const char *path,
+                       pla_predict_options where, pla_score *score, pla_error *error);
 
 /* One line of standard output. `part` is "test", "validation", "training", or NULL. */
 void score_print(const pla_model *model, const pla_score *score, const char *part, double seconds);

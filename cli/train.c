@@ -1,5 +1,6 @@
 /* plastica train: fits a model, scores it once, and saves it. */
 #include <math.h>
+#include <string.h>
 
 #include "clock.h"
 #include "description.h"
@@ -43,7 +44,8 @@ static scored_part part_to_score(const training_run *job) {
 
 static pla_status score_part(const training_run *job, pla_score *score, pla_error *error) {
     scored_part part = part_to_score(job);
-    return score_model(job->model, part.data, part.path, job->asked.training.threads, score, error);
+    pla_predict_options where = {job->asked.training.threads, job->asked.training.device};
+    return score_model(job->model, part.data, part.path, where, score, error);
 }
 
 static pla_status check_output(const recipe *asked, pla_error *error) {
@@ -92,10 +94,15 @@ static void print_plan(const training_run *job) {
     description_print(stderr, job->untrained, true);
     const pla_train_options *used = pla_trainer_options(job->trainer);
     size_t rows = pla_data_rows(training_rows(job));
-    print_line(stderr, "%-11s %s on %zu row%s: %zu epoch%s, batch %zu, %s at %g, %d thread%s",
-               "training", used->rule, rows, plural(rows), used->epochs, plural(used->epochs),
-               used->batch, used->optimizer, used->rate, used->threads,
-               plural((size_t)used->threads));
+    char where[32];
+    if (used->device && strcmp(used->device, "cpu") != 0)
+        (void)snprintf(where, sizeof where, "on %s", used->device);
+    else
+        (void)snprintf(where, sizeof where, "%d thread%s", used->threads,
+                       plural((size_t)used->threads));
+    print_line(stderr, "%-11s %s on %zu row%s: %zu epoch%s, batch %zu, %s at %g, %s", "training",
+               used->rule, rows, plural(rows), used->epochs, plural(used->epochs), used->batch,
+               used->optimizer, used->rate, where);
 }
 
 static pla_status fit(training_run *job, pla_error *error) {
