@@ -31,6 +31,16 @@ class Timing:
         return (max(self.samples) - min(self.samples)) / 2 / self.median
 
 
+def disagreeing(ours: Timing, peers: dict[str, Timing]) -> list[str]:
+    """The peers that did not end with our loss."""
+    tolerance = same_work.TOLERANCE * abs(ours.loss_change)
+    return [
+        name
+        for name, peer in peers.items()
+        if not abs(peer.loss_change - ours.loss_change) <= tolerance
+    ]
+
+
 @dataclass(frozen=True)
 class Outcome:
     case: Case
@@ -51,13 +61,7 @@ class Outcome:
 
     @property
     def disagreeing(self) -> list[str]:
-        """The peers that did not end with our loss."""
-        ours = self.ours.loss_change
-        return [
-            name
-            for name, peer in self.peers.items()
-            if not abs(peer.loss_change - ours) <= same_work.TOLERANCE * abs(ours)
-        ]
+        return disagreeing(self.ours, self.peers)
 
     @property
     def verdict(self) -> str:
@@ -81,7 +85,7 @@ class Contest:
             peers = self.peers.ready_for(case, ours.start)
             sides: dict[str, Side] = {OURS: ours, **peers}
             before = machine.measure_peak()
-            samples = self._alternate(sides)
+            samples = alternate(sides, self.rounds, OUR_SECONDS)
             after = machine.measure_peak()
             timings = {
                 name: Timing(
@@ -94,13 +98,15 @@ class Contest:
         work = step.multiply_adds(data.density)
         return Outcome(case, timings.pop(OURS), timings, work, self.peak_rate, disturbed)
 
-    def _alternate(self, sides: dict[str, Side]) -> dict[str, list[float]]:
-        steps = {
-            name: steps_lasting(side, OUR_SECONDS if name == OURS else PEER_SECONDS)
-            for name, side in sides.items()
-        }
-        samples: dict[str, list[float]] = {name: [] for name in sides}
-        for _ in range(self.rounds):
-            for name, side in sides.items():
-                samples[name].append(side.step_seconds(steps[name]))
-        return samples
+
+def alternate(sides: dict[str, Side], rounds: int, our_seconds: float) -> dict[str, list[float]]:
+    """Each side's seconds a step in each round."""
+    steps = {
+        name: steps_lasting(side, our_seconds if name == OURS else PEER_SECONDS)
+        for name, side in sides.items()
+    }
+    samples: dict[str, list[float]] = {name: [] for name in sides}
+    for _ in range(rounds):
+        for name, side in sides.items():
+            samples[name].append(side.step_seconds(steps[name]))
+    return samples

@@ -11,11 +11,15 @@ from bench.workloads import STATE_RATE, THREADS, Step
 
 
 class Ours:
+    device = "cpu"
+
     def __init__(self, step: Step, data: Dataset, model: Model) -> None:
         self.step, self.data, self.model = step, data, model
         self.first_tensors = model.tensors()
         walk = self._walk(1, shuffled=True)
+        began = time.perf_counter()
         with self._rows(walk) as rows, self._trainer(rows, walk) as trainer:
+            self.set_up_seconds = time.perf_counter() - began
             self.start = Weights.named(self.first_tensors | trainer.feedback())
             self.form = f"threads: {trainer.threads_used()}"
 
@@ -58,15 +62,16 @@ class Ours:
             batch=walk.batch,
             in_order=not walk.shuffled,
             threads=THREADS,
+            device=self.device,
         )
 
 
 @contextmanager
-def our_side(step: Step, data: Dataset) -> Iterator[Ours]:
+def our_side(step: Step, data: Dataset, kind: type[Ours] = Ours) -> Iterator[Ours]:
     """Pixels arrive as bytes, which the library scales to the 0..1 that the peers are given."""
     net = net_text(step.shape.widths[1:-1], step.row.activation)
     with (
         Data(data.inputs, data.labels) as rows,
         Model(rows, net=net, unscaled=not data.is_pixels) as model,
     ):
-        yield Ours(step, data, model)
+        yield kind(step, data, model)

@@ -25,7 +25,7 @@ def outcome_line(outcome: Outcome) -> str:
     share = f"{outcome.share_of_peak:.0%}"
     return (
         _CASE.format(step.row.name, step.rule, case.inputs, str(step.shape))
-        + "".join(_TIME.format(_time(t)) for t in (outcome.ours, *outcome.peers.values()))
+        + "".join(_TIME.format(time_text(t)) for t in (outcome.ours, *outcome.peers.values()))
         + _JUDGEMENT.format(ratio, f"{case.target:g}x", share, outcome.verdict)
     ).rstrip() + ("  (machine busy)" if outcome.was_disturbed else "")
 
@@ -53,7 +53,7 @@ def outcome_record(outcome: Outcome) -> dict[str, object]:
     }
 
 
-def _time(timing: Timing) -> str:
+def time_text(timing: Timing) -> str:
     microseconds = timing.median * 1e6
     decimals = 3 if microseconds < 1 else 1 if microseconds < 1000 else 0
     return f"{microseconds:.{decimals}f} ±{timing.spread:3.0%}"

@@ -8,7 +8,7 @@ from itertools import cycle
 from pathlib import Path
 from typing import Any, Self, cast
 
-from bench.peers.worker import RECIPES, Trial, serve
+from bench.peers.worker import RECIPES, Recipe, Trial, serve
 from bench.side import Weights
 from bench.workloads import Case, Step
 
@@ -16,11 +16,11 @@ from bench.workloads import Case, Step
 class Process:
     """Stopped between requests, so that its idle threads cannot spin while others are timed."""
 
-    def __init__(self, peer: str, processors: list[int], images: Path) -> None:
+    def __init__(self, peer: str, processors: list[int], images: Path, recipe: Recipe) -> None:
         self.peer, self.threads = peer, len(processors)
         context = multiprocessing.get_context("spawn")
         self.connection, far_end = context.Pipe()
-        arguments = (far_end, RECIPES[peer], processors, images)
+        arguments = (far_end, recipe, processors, images)
         self.process = context.Process(target=serve, args=arguments)
         self.process.start()
         far_end.close()
@@ -69,9 +69,10 @@ class Peers:
 
     def __init__(self, names: Sequence[str], images: Path, every_form: bool) -> None:
         allowed = sorted(os.sched_getaffinity(0))
-        self.threaded = [Process(name, allowed, images) for name in names]
+        self.threaded = [Process(name, allowed, images, RECIPES[name]) for name in names]
         self.single = [
-            Process(name, [processor], images) for name, processor in zip(names, cycle(allowed))
+            Process(name, [processor], images, RECIPES[name])
+            for name, processor in zip(names, cycle(allowed))
         ]
         self.every_form = every_form
         self.step: Step | None = None

@@ -45,10 +45,11 @@ class Worker:
         self.images = images
         self.forms: list[Form] = []
 
-    def take_up(self, step: Step, place: int | None) -> None:
-        """Takes the form at that place in the step's list, or all of them."""
+    def take_up(self, step: Step, place: int | None) -> int:
+        """Takes the form at that place in the step's list, or all of them; tells how many."""
         forms = self.list_forms(step)
         self.forms = forms if place is None else [forms[place]]
+        return len(self.forms)
 
     def use(self, case: Case, start: Weights) -> None:
         """Also runs each form once, which compiles it."""

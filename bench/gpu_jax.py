@@ -1,0 +1,39 @@
+"""JAX on the GPU: long scans, with XLA's loops in CUDA graphs or out of them."""
+
+from dataclasses import dataclass, replace
+
+import jax
+
+from bench.peers.form import Form
+from bench.peers.jax_forms import JaxForm, Style
+from bench.workloads import Step
+
+SCAN_STEPS = 128
+
+
+@dataclass(frozen=True)
+class GpuStyle(Style):
+    loops_in_graph: bool = False  # XLA leaves a loop's control to the host unless told
+    branches: bool = False  # independent kernels may overlap in the graph
+
+    def compiler_options(self) -> dict[str, int | str]:
+        options: dict[str, int | str] = {"xla_gpu_graph_min_graph_size": 1}
+        if self.loops_in_graph:
+            options["xla_gpu_enable_command_buffer"] = "FUSION,CUBLAS,CUBLASLT,CUSTOM_CALL,WHILE"
+        if self.branches:
+            options["xla_gpu_command_buffer_scheduling_mode"] = "CONCURRENT"
+        return options
+
+
+def forms(step: Step) -> list[Form]:
+    if jax.default_backend() != "gpu":
+        raise RuntimeError("this JAX has no GPU: install jax[cuda13]")
+    plain = GpuStyle(unrolled=step.rule == "pc")
+    branched = replace(plain, branches=True)
+    styles = [plain, branched, replace(branched, loops_in_graph=True)]
+    if step.rule != "pc":  # where this was much slower
+        styles.append(replace(branched, transposed=True))
+    made: list[Form] = [JaxForm(step, style) for style in styles]
+    for form in made:
+        form.chunk = SCAN_STEPS
+    return made
