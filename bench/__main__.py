@@ -113,5 +113,5 @@ def main() -> int:
 if __name__ == "__main__":
     try:
         sys.exit(main())
-    except (OSError, library.LibraryError) as error:
+    except (OSError, ValueError, library.LibraryError) as error:
         sys.exit(f"bench: {error}")
