@@ -19,7 +19,7 @@ PEER_SECONDS = 0.1  # a peer's set-up is not timed, so a shorter run costs it no
 class Timing:
     form: str
     samples: list[float]  # seconds a step
-    loss_change: float  # over the few steps of the check
+    loss_change: same_work.LossChange  # over the few steps of the check
 
     @property
     def median(self) -> float:
@@ -33,11 +33,8 @@ class Timing:
 
 def disagreeing(ours: Timing, peers: dict[str, Timing]) -> list[str]:
     """The peers that did not end with our loss."""
-    tolerance = same_work.TOLERANCE * abs(ours.loss_change)
     return [
-        name
-        for name, peer in peers.items()
-        if not abs(peer.loss_change - ours.loss_change) <= tolerance
+        name for name, peer in peers.items() if not ours.loss_change.agrees_with(peer.loss_change)
     ]
 
 

@@ -74,7 +74,7 @@ def compare(case: Case, processes: list[Process], images: Path) -> bool:
     print(f"{step.row.name}, {step.rule}, {step.shape}")
     for name, timing in timings.items():
         columns = f"{report.time_text(timing):>15}  set-up {set_ups[name]:5.2f} s"
-        print(f"  {name:9}{columns}  loss {timing.loss_change:+.6f}  {timing.form}".rstrip())
+        print(f"  {name:9}{columns}  loss {timing.loss_change.mean:+.6f}  {timing.form}".rstrip())
     return judge(timings.pop(OURS), timings, TARGETS[step.row.name])
 
 

@@ -1,5 +1,7 @@
 """The check that a peer and Plastica did the same work."""
 
+from typing import NamedTuple
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -8,11 +10,19 @@ from bench.side import Side, Weights
 from bench.workloads import Step
 
 STEPS = 6
-TOLERANCE = 2e-3  # of the loss's change: Adam turns rounding in a tiny gradient into a whole step
+TOLERANCE = 2e-3  # Adam turns rounding in a tiny gradient into a whole step
 
 
-def loss(step: Step, net: Weights, data: Dataset) -> float:
-    """The mean cross-entropy, in float64."""
+class LossChange(NamedTuple):
+    mean: float
+    size: float  # the root mean square over the rows, in which gains and losses do not cancel
+
+    def agrees_with(self, other: "LossChange") -> bool:
+        return all(abs(a - b) <= TOLERANCE * self.size for a, b in zip(self, other, strict=True))
+
+
+def losses(step: Step, net: Weights, data: Dataset) -> NDArray[np.float64]:
+    """Each row's cross-entropy, in float64."""
     values: NDArray[np.floating] = data.float_inputs.astype(np.float64)
     values = values @ net.weights[0] + net.biases[0]
     for weight, bias in zip(net.weights[1:], net.biases[1:], strict=True):
@@ -21,10 +31,11 @@ def loss(step: Step, net: Weights, data: Dataset) -> float:
     if values.shape[1] == 1:  # a sigmoid is a softmax against zero
         values = np.hstack([np.zeros_like(values), values])
     right = values[np.arange(len(values)), data.labels]
-    return float(np.mean(np.logaddexp.reduce(values, axis=1) - right))
+    return np.asarray(np.logaddexp.reduce(values, axis=1) - right, np.float64)
 
 
-def loss_change(step: Step, side: Side, start: Weights, data: Dataset) -> float:
+def loss_change(step: Step, side: Side, start: Weights, data: Dataset) -> LossChange:
     """What a few steps do to the loss on the rows that they see."""
     seen = data.head(Walk.of(STEPS, len(data.labels), step.shape.batch, shuffled=False).rows)
-    return loss(step, side.trained(STEPS), seen) - loss(step, start, seen)
+    changes = losses(step, side.trained(STEPS), seen) - losses(step, start, seen)
+    return LossChange(float(changes.mean()), float(np.sqrt(np.mean(changes**2))))

@@ -94,6 +94,11 @@ PLA_API pla_status pla_data_from_table(const pla_table_column *columns, size_t c
                                        size_t targets, size_t rows, pla_data **data,
                                        pla_error *error);
 
+/* Gives words to the targets of `pla_data_from_arrays`, which must be one column of integers: label
+ * i is then words[i]. The words must outlive the data set, and have no spaces around them. */
+PLA_API pla_status pla_data_name_labels(pla_data *data, const char *const *words, size_t count,
+                                        pla_error *error);
+
 /* Makes each row count `weights[row]` times in training; a row of weight 0 is left out. They are
  * copied, and a later split keeps them. */
 PLA_API pla_status pla_data_set_weights(pla_data *data, const double *weights, pla_error *error);

@@ -84,11 +84,12 @@ def test_masked_cells_are_missing():
     np.testing.assert_array_equal(fitted.predict_proba(masked), expected)
 
 
-def test_float32_is_not_copied():
+@pytest.mark.parametrize("labels", [[0, 1], ["no", "yes"]])
+def test_float32_is_not_copied(labels):
     inputs = np.random.default_rng(0).random((4000, 500), np.float32)
     fitted = classifier(epochs=1).fit(X, Y)  # imports what fit needs
     tracemalloc.start()
-    fitted.fit(inputs, np.arange(4000) % 2).predict(inputs)
+    fitted.fit(inputs, labels * 2000).predict(inputs)
     _, peak = tracemalloc.get_traced_memory()
     tracemalloc.stop()
     assert peak < inputs.nbytes / 8

@@ -10,9 +10,7 @@ from numpy.typing import NDArray
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import column_or_1d
 
-from plastica._data import Data, Labels, plain_numbers
-from plastica._library import Task
-from plastica._model import Model
+from plastica._data import plain_numbers
 
 
 def _objects_as_numbers(labels: NDArray[Any]) -> NDArray[Any]:
@@ -47,10 +45,6 @@ def _meaning(text: str) -> object:
     return text.strip() if number is None else number.item()
 
 
-def _a_row_for_each(words: Sequence[str]) -> Data:
-    return Data(np.zeros((len(words), 1)), Labels(None, np.arange(len(words)), words))
-
-
 @dataclass(frozen=True, eq=False)
 class Classes:
     values: NDArray[Any]  # sorted, as scikit-learn has them
@@ -79,17 +73,6 @@ class Classes:
         if unknown := by_label.keys() - set(self.values.tolist()):
             raise ValueError(f"class_weight names {unknown.pop()!r}, which is not a class")
         return [by_label.get(label, 1.0) for label in self.values.tolist()]
-
-    def listed(self) -> list[str]:
-        """The texts, to list for a model, which would take "NA" too and leave out those rows."""
-        words = [text for text in self.texts if plain_numbers([text]) is None]
-        probe = Model(_a_row_for_each(self.texts), net="", task=Task.CLASSES, classes=self.texts)
-        for word in words:
-            try:
-                probe.evaluate(_a_row_for_each([word]))
-            except ValueError:
-                raise ValueError(f"{word!r} cannot be a class: it marks a missing cell") from None
-        return self.texts
 
     def places_among(self, names: Sequence[str]) -> NDArray[np.intp]:
         """For each class, the model's output: the library sorts labels in its own way."""

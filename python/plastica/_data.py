@@ -83,14 +83,14 @@ class Labels(NamedTuple):
     words: Sequence[str]
 
 
-def _column(name: str | None, cells: Any) -> TableColumn:
+def _column(name: str, cells: Any) -> TableColumn:
     """What is not a number is given as the text that a CSV file of the table would hold."""
-    heading = None if name is None else encode(name)
+    heading = encode(name)
     if isinstance(cells, Labels):
         indices = pointer_to(cells.indices.astype(np.int32))
         return TableColumn(heading, None, indices, texts(cells.words), len(cells.words))
     if not is_pandas(cells) or cells.dtype.kind in "iufc":
-        numbers = matrix(cells, "cells" if name is None else f"cells of {name!r}")
+        numbers = matrix(cells, f"cells of {name!r}")
         return TableColumn(heading, pointer_to(numbers.astype(np.float64, copy=False)))
     indices, levels = cells.factorize()
     return _column(name, Labels(name, indices, list(levels.astype(str))))
@@ -126,11 +126,12 @@ class Data(Handle):
     """
 
     def __init__(self, inputs: Any, targets: Any = None, weights: ArrayLike | None = None) -> None:
-        if isinstance(targets, Labels) and not is_table(inputs):
-            numbers = plain_numbers(targets.words)
-            targets = targets if numbers is None else numbers[targets.indices]
-        if is_table(inputs) or isinstance(targets, Labels):  # only a table can hold words
+        if is_table(inputs):
             self._copy_table(inputs, targets)
+        elif isinstance(targets, Labels):
+            self._wrap_arrays(inputs, targets.indices)
+            self._words = texts(word.strip() for word in targets.words)  # the library borrows them
+            call(lib.data_name_labels, self, self._words, len(targets.words))
         else:
             self._wrap_arrays(inputs, targets)
         if weights is not None:
@@ -154,7 +155,7 @@ class Data(Handle):
         cells = [cells for _, cells in given + predicted]
         names = [str(name) for name, _ in given]
         names += _target_names([name for name, _ in predicted], names)
-        columns = list(map(_column, names if is_table(inputs) else [None] * len(names), cells))
+        columns = list(map(_column, names, cells))
         structs = (TableColumn * len(columns))(*columns)
         pointer = self._own(lib.data_free)
         call(lib.data_from_table, structs, len(columns), len(predicted), rows, pointer)

@@ -225,6 +225,7 @@ PROTOTYPES: dict[str, tuple[Any, ...]] = {
     # Data sets
     "data_from_arrays": (c_int, POINTER(Array), POINTER(Array), _new, _error),
     "data_from_table": (c_int, POINTER(TableColumn), c_size_t, c_size_t, c_size_t, _new, _error),
+    "data_name_labels": (c_int, _handle, POINTER(c_char_p), c_size_t, _error),
     "data_set_weights": (c_int, _handle, _doubles, _error),
     "data_from_task": (c_int, c_char_p, _new, _error),
     "data_split": (c_int, _handle, c_int, c_double, c_uint64, _new, _new, _error),

@@ -50,7 +50,7 @@ class Classifier(ClassifierMixin, Estimator):  # type: ignore[misc]
         """
         if not self.__sklearn_is_fitted__():
             self._learn_targets(X, y if classes is None else classes)
-            self._listed: list[str] | None = self._classes.listed()
+            self._listed: list[str] | None = self._classes.texts
         elif classes is not None and not np.array_equal(np.unique(classes), self.classes_):
             raise ValueError(f"classes={classes!r} differs from the model's, {self.classes_!r}")
         return self._feed(X, y, sample_weight)
@@ -84,7 +84,7 @@ class Classifier(ClassifierMixin, Estimator):  # type: ignore[misc]
     def _new_model(self, data: Data, seed: int, **options: Any) -> Model:
         model = super()._new_model(data, seed, classes=self._listed, **options)
         if len(model.output_names) < len(self._classes.texts):  # as when a class has no weight
-            model = super()._new_model(data, seed, classes=self._classes.listed(), **options)
+            model = super()._new_model(data, seed, classes=self._classes.texts, **options)
         self._places = self._classes.places_among(model.output_names)
         return model
 

@@ -28,11 +28,12 @@ typedef struct {
 struct pla_data {
     pla_array inputs, targets; /* `targets.values` is NULL in a table, or if there are none */
     pla_table table;
-    const char *origin;   /* for messages: the file's name */
-    bool image;           /* a row is known to be a picture */
-    bool indivisible;     /* every row is needed to learn the task */
-    bool owner;           /* frees the arrays and the table */
-    const uint32_t *rows; /* [count], ascending */
+    const char *const *label_words; /* what integer targets stand for, or NULL */
+    const char *origin;             /* for messages: the file's name */
+    bool image;                     /* a row is known to be a picture */
+    bool indivisible;               /* every row is needed to learn the task */
+    bool owner;                     /* frees the arrays and the table */
+    const uint32_t *rows;           /* [count], ascending */
     size_t count;
     double *weights; /* [inputs.rows], or NULL; each view owns a copy */
 };

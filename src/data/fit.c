@@ -6,6 +6,7 @@
 #include "base/status.h"
 #include "data/builder.h"
 #include "data/feature.h"
+#include "data/labels.h"
 
 /* With fewer different values than these, a column is never taken for an identifier. */
 enum { FEWEST_IDENTIFIERS = 20, FEWEST_IDENTIFIER_CLASSES = 100 };
@@ -159,8 +160,7 @@ static pla_status add_given_class(fitting *fit, const char *label, pla_levels *c
     label = pla_arena_print(&fit->transform->memory, "%.*s", (int)size, label);
     if (!label)
         return PLA_OUT_OF_MEMORY(fit->error);
-    if (!pla_is_utf8(label))
-        return PLA_FAIL(fit->error, PLA_ERROR_OPTION, "class %zu is not UTF-8 text", before + 1);
+    PLA_TRY(pla_check_label(label, before, fit->error));
     pla_levels_add(classes, pla_text_level(label), PLA_MOST_CLASSES);
     if (classes->count == before)
         return PLA_FAIL(fit->error, PLA_ERROR_OPTION, "the class \"%.80s\" is given twice", label);

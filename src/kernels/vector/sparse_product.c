@@ -2,7 +2,7 @@
  * in[1] that its bit mask names; the masks are made on the way, for LANES rows at a time. */
 #include "kernels/vector/sums.h"
 
-enum { MOST_VECTORS = 8, WORD = 64, MOST_WORDS = 16, CACHED_FLOATS = 8192 };
+enum { USUAL_VECTORS = 8, MOST_VECTORS = 12, WORD = 64, MOST_WORDS = 16, CACHED_FLOATS = 8192 };
 
 typedef uint64_t mask[MOST_WORDS];
 
@@ -55,7 +55,7 @@ PLA_INLINE void strip(const pla_arguments *a, int row, int column, const mask te
     write_sums(a, row, column, 1, vectors, sums);
 }
 
-#define EACH_WIDTH(X) X(1) X(2) X(3) X(4) X(5) X(6) X(7) X(8)
+#define EACH_WIDTH(X) X(1) X(2) X(3) X(4) X(5) X(6) X(7) X(8) X(9) X(10) X(11) X(12)
 #define DEFINE_STRIP(vectors)                                                                      \
     static void strip_##vectors(const pla_arguments *a, int row, int column, const mask terms) {   \
         strip(a, row, column, terms, vectors);                                                     \
@@ -88,8 +88,8 @@ void OWN(sparse_product)(const pla_arguments *a) {
             wanted ^= (unsigned)!masks[r][0] << r;
         for (; wanted; wanted &= wanted - 1) {
             int r = __builtin_ctz(wanted);
-            for (int done = 0; done < all_vectors; done += MOST_VECTORS) {
-                int vectors = pla_least(MOST_VECTORS, all_vectors - done);
+            for (int done = 0, vectors; done < all_vectors; done += vectors) {
+                vectors = all_vectors - done <= MOST_VECTORS ? all_vectors - done : USUAL_VECTORS;
                 strips[vectors - 1](a, first + r, done * LANES, masks[r]);
             }
         }

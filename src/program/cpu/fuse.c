@@ -46,6 +46,11 @@ static int largest_share(const pla_plan *plan, int size, bool divided) {
     return pla_share(size, plan->program.batch, 0, divided ? plan->threads : 1).count;
 }
 
+/* Blocks of `wanted`, unless that would leave only a crumb after the first. */
+static int without_crumb(int size, int wanted) {
+    return size - wanted > wanted / 3 ? wanted : size;
+}
+
 static void choose_block(const pla_plan *plan, pla_stage *stage) {
     const pla_program *program = &plan->program;
     const pla_call *head = &program->calls[stage->first];
@@ -53,13 +58,13 @@ static void choose_block(const pla_plan *plan, pla_stage *stage) {
     int rows = largest_share(plan, extent->rows, head->split == PLA_BY_ROWS);
     int columns = largest_share(plan, extent->columns, head->split == PLA_BY_COLUMNS);
     if (head->kind == PLA_CALL_PRODUCT || stage->count > 1)
-        columns = pla_least(columns, block_width(program, head, rows));
+        columns = without_crumb(columns, block_width(program, head, rows));
     stage->backwards = head->form == PLA_LEFT_TRANSPOSED && stage->count == 1;
     int most_rows = stage->backwards ? BACKWARD_ROWS : rows;
     if (stage->count > 1)
         most_rows = multiple_below(BLOCK_FLOATS / pla_units(columns, PLA_UNIT) / PLA_UNIT,
                                    row_unit(program, head));
-    stage->block_rows = rows - most_rows > most_rows / 3 ? most_rows : rows; /* no crumbs */
+    stage->block_rows = without_crumb(rows, most_rows);
     stage->block_columns = columns;
 }
 

@@ -1,0 +1,36 @@
+#include "data/labels.h"
+
+#include "base/spelling.h"
+#include "base/status.h"
+#include "data/builder.h"
+#include "data/column.h"
+
+pla_status pla_check_label(const char *label, size_t index, pla_error *error) {
+    if (!label || !pla_is_utf8(label))
+        return PLA_FAIL(error, PLA_ERROR_OPTION, "class %zu is not UTF-8 text", index + 1);
+    const char *start = label;
+    size_t size = strlen(label);
+    pla_trim(&start, &size);
+    if (size == strlen(label) && !pla_means_missing(label))
+        return PLA_OK;
+    return PLA_FAIL(error, PLA_ERROR_OPTION, "'%.80s' cannot be a class: it %s", label,
+                    size == strlen(label) ? "marks a missing cell" : "has spaces around it");
+}
+
+pla_status pla_data_name_labels(pla_data *data, const char *const *words, size_t count,
+                                pla_error *error) {
+    const pla_array *targets = &data->targets;
+    if (!words || targets->columns != 1 || targets->type == PLA_FLOAT32 ||
+        targets->type == PLA_FLOAT64)
+        return PLA_FAIL(error, PLA_ERROR_OPTION,
+                        "%s: naming labels takes words, and one column of integer targets",
+                        data->origin);
+    for (size_t i = 0; i < count; i++)
+        PLA_TRY(pla_check_label(words[i], i, error));
+    pla_column column = {data, targets, 0};
+    for (size_t row = 0; row < targets->rows; row++)
+        if (pla_cell(column, row) < 0 || pla_cell(column, row) >= (double)count)
+            return pla_cell_error(column, row, "is not the index of a word", error);
+    data->label_words = words;
+    return PLA_OK;
+}
