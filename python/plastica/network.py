@@ -37,6 +37,7 @@ class Training(TypedDict, total=False):
     watch: bool
     random_state: int
     n_jobs: int
+    device: str
 
 
 class Views(Mapping[Key, Floats]):
@@ -145,8 +146,8 @@ class Network:
         """The outputs [rows, outputs], or a vector for a vector. Classes get probabilities."""
         inputs = np.asarray(x)
         if inputs.ndim == 1:
-            return self._model.predict(inputs[None], self._threads)[0, :]
-        return self._model.predict(inputs, self._threads)
+            return self._model.predict(inputs[None], self._threads, self._device)[0, :]
+        return self._model.predict(inputs, self._threads, self._device)
 
     # ---- Tensors ----
 
@@ -222,7 +223,7 @@ class Network:
         trainer = Trainer(model, seed=seed, watch=watch, **options)
         trainer.restore(rule_state or {})
         self._model, self._trainer, self._training = model, trainer, training
-        self._threads, self._watches = options["threads"], watch
+        self._threads, self._device, self._watches = options["threads"], options["device"], watch
 
     def _matching(self, pattern: str) -> Iterator[tuple[str, Floats]]:
         """The tensors whose names match, each with the pattern's group."""
