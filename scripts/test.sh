@@ -121,6 +121,7 @@ stage_neon() {
 
 stage_python() {
     need_packages binutils pkg-config
+    try_packages dataset-fashion-mnist || true # without it, its tests are skipped
     need_python test
     compile "$build"
     PLASTICA_BUILD=$build "$venv/bin/pytest"
