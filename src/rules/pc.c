@@ -57,7 +57,7 @@ static void settle(pla_step *step, states *x, int steps) {
         settle_once(step, x);
     if (steps == spreading)
         return;
-    for (int l = 1; l < x->last - spreading; l++)
+    for (int l = 1; l < x->last - spreading; l++) /* the loop needs every move to exist */
         x->moves[l] =
             pla_step_compute(step, "0", pla_step_value(step, x->start, l), PLA_NONE, PLA_NONE);
     pla_step_repeat(step, (size_t)(steps - spreading));

@@ -6,7 +6,7 @@ enum {
     PANEL_FLOATS = 8192, /* and so does a panel of a product's in[1] */
     PANEL = 64,          /* columns: the widest tile of the dense product */
     STRIP = 128,         /* and of the sparse one */
-    WIDEST = 512,
+    WIDEST = 512,        /* so that a block of one tile's rows stays small */
     TILE_ROWS = 6,
     BACKWARD_ROWS = 48, /* whole tiles and whole units */
     SPARSE_ROWS = 128,  /* enough rows to reuse the weights of one pass */
