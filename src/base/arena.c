@@ -18,16 +18,16 @@ static size_t gap(const char *address, size_t alignment) {
     return (0 - (uintptr_t)address) % alignment;
 }
 
-static size_t machine_memory(void) {
-    return (size_t)sysconf(_SC_PHYS_PAGES) * (size_t)sysconf(_SC_PAGESIZE);
+double pla_machine_memory(void) {
+    return (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE);
 }
 
 /* Large blocks lie on huge pages: a product walks down columns, and would visit a small page for
  * each row. */
 static bool add_block(pla_arena *arena, size_t bytes) {
     bool huge = bytes >= HUGE_PAGE / 8;
-    if (huge && bytes > machine_memory())
-        return false; /* the system would promise it, and kill the process later */
+    if (huge && (double)bytes > pla_machine_memory())
+        return false;
     size_t alignment = huge ? HUGE_PAGE : CACHE_LINE, unit = huge ? HUGE_PAGE : BLOCK_BYTES;
     size_t room = (bytes / unit + 1) * unit;
     struct pla_arena_block *block = calloc(1, sizeof *block + alignment + room);

@@ -20,4 +20,7 @@ char *pla_arena_print(pla_arena *arena, const char *format, ...)
 
 void pla_arena_free(pla_arena *arena);
 
+/* In bytes. The system promises more, and kills the process that uses it. */
+double pla_machine_memory(void);
+
 #endif

@@ -24,6 +24,20 @@ pla_status pla_model_shape(pla_model *model, const char *net, const char *loss, 
     return pla_graph_parse(net, (int)inputs, (int)outputs, &model->memory, &model->graph, error);
 }
 
+pla_status pla_model_check_room(const pla_model *model, int copies, pla_error *error) {
+    double bytes = 0;
+    for (int i = 0; i < model->graph.parameter_count; i++) {
+        const pla_parameter_shape *shape = &model->graph.parameters[i].shape;
+        bytes += (double)copies * shape->rows * (double)pla_stride(shape->columns) * sizeof(float);
+    }
+    if (bytes <= pla_machine_memory())
+        return PLA_OK;
+    return PLA_FAIL(error, PLA_ERROR_MEMORY,
+                    "out of memory: this net is too large, as training it may take %.3g GB, and "
+                    "the machine has %.3g",
+                    bytes / 1e9, pla_machine_memory() / 1e9);
+}
+
 pla_status pla_model_allocate(pla_model *model, pla_error *error) {
     const pla_graph *graph = &model->graph;
     model->weights =
@@ -61,6 +75,7 @@ static pla_status build(pla_model *model, const pla_data *training,
     PLA_TRY(pla_transform_fit(training, options, &model->transform, error));
     PLA_TRY(options->loss ? pla_model_shape(model, net, options->loss, error)
                           : shape_by_default(model, net, error));
+    PLA_TRY(pla_model_check_room(model, 2, error)); /* before the slow draw */
     PLA_TRY(pla_model_allocate(model, error));
     for (int i = 0; i < model->graph.parameter_count; i++)
         if (!model->graph.parameters[i].shape.bias)

@@ -20,6 +20,9 @@ struct pla_model {
 /* Given the transform, sets the loss and the graph. */
 pla_status pla_model_shape(pla_model *model, const char *net, const char *loss, pla_error *error);
 
+/* Refuses a net if the machine cannot hold that many copies of its weights, as training needs. */
+pla_status pla_model_check_room(const pla_model *model, int copies, pla_error *error);
+
 /* Given the graph, makes its weights, all zero. */
 pla_status pla_model_allocate(pla_model *model, pla_error *error);
 

@@ -183,12 +183,22 @@ static pla_status prepare_validation(pla_trainer *trainer, pla_error *error) {
                                 &validation->predictor, error);
 }
 
+/* The weights, the optimiser's averages, their snapshots, and the runner's slices or transposes. */
+static int copies_of_weights(const pla_trainer *trainer) {
+    const pla_recipe *recipe = &trainer->recipe;
+    int lasting = 1 + pla_optimizer_keeps_mean(&recipe->optimizer) +
+                  pla_optimizer_keeps_mean_square(&recipe->optimizer);
+    return lasting + (trainer->fed ? lasting + 1 : 1) + (recipe->options.patience > 0) +
+           recipe->options.watch + 2;
+}
+
 static pla_status prepare(pla_trainer *trainer, const pla_data *data,
                           const pla_train_options *options, pla_error *error) {
     pla_recipe *recipe = &trainer->recipe;
     PLA_TRY(pla_recipe_read(options, recipe, error));
     PLA_TRY(pla_check_needs(&recipe->rule, &trainer->model->graph, error));
     PLA_TRY(pla_recipe_suit(recipe, &trainer->model->graph, error));
+    PLA_TRY(pla_model_check_room(trainer->model, copies_of_weights(trainer), error));
     PLA_TRY(read_class_weights(trainer, options, error));
     PLA_TRY(prepare_validation(trainer, error));
     if (data)

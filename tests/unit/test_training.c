@@ -2,6 +2,7 @@
 #include <float.h>
 #include <stdio.h>
 
+#include "base/arena.h"
 #include "problem.h"
 
 static double loss_of(pla_predictor *predictor, const problem *p) {
@@ -234,6 +235,18 @@ static void by_default_settling_reaches_every_layer(void **state) {
     free_problem(&p);
 }
 
+static void a_net_too_large_to_train_is_refused_before_it_is_drawn(void **state) {
+    (void)state;
+    problem p = make_problem(3, 1, 3, 1);
+    char net[64];
+    int side = (int)sqrt(0.6 * pla_machine_memory() / sizeof(float)); /* one copy would fit */
+    (void)snprintf(net, sizeof net, "dense %d, dense %d, relu", side, side);
+    pla_model *model = NULL;
+    MUST_FAIL(pla_model_create(p.data, &(pla_model_options){.net = net}, &model, &error),
+              PLA_ERROR_MEMORY, "too large");
+    free_problem(&p);
+}
+
 static void step_units_compute_xor_but_cannot_be_trained_through(void **state) {
     (void)state;
     problem p = {0};
@@ -293,6 +306,7 @@ int main(void) {
         cmocka_unit_test(a_large_loss_that_the_data_explains_is_no_divergence),
         cmocka_unit_test(a_tiny_decay_is_not_rounded_away),
         cmocka_unit_test(by_default_settling_reaches_every_layer),
+        cmocka_unit_test(a_net_too_large_to_train_is_refused_before_it_is_drawn),
         cmocka_unit_test(step_units_compute_xor_but_cannot_be_trained_through),
         cmocka_unit_test(initialisers_have_their_variances),
     };
