@@ -5,6 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include <jansson.h>
+
 #include "base/status.h"
 
 #define DIGITS "0123456789"
@@ -17,6 +19,12 @@ static bool is_digit(char c) {
 
 static int lower(char c) {
     return c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : (unsigned char)c;
+}
+
+bool pla_is_utf8(const char *text) {
+    json_t *string = json_string(text);
+    json_decref(string);
+    return string != NULL;
 }
 
 int pla_compare_letters(const char *a, const char *b) {

@@ -12,6 +12,9 @@ PLA_API bool pla_parse_number(const char *text, char mark, double *number);
 /* The shortest of the usual forms that parses back to `number`. */
 void pla_format_number(double number, char text[PLA_NUMBER_BYTES]);
 
+/* Whether a model's JSON can hold `text`. NULL is not text. */
+bool pla_is_utf8(const char *text);
+
 /* Order and equality of text, but for the case of ASCII letters. */
 int pla_compare_letters(const char *a, const char *b);
 bool pla_same_letters(const char *a, const char *b);

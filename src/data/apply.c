@@ -236,14 +236,9 @@ static double sample_density(const pla_examples *examples) {
     const pla_source *source = &examples->inputs;
     size_t sampled = examples->count < DENSITY_ROWS ? examples->count : DENSITY_ROWS, nonzero = 0;
     for (size_t i = 0; i < sampled; i++) {
-        size_t start = examples->rows[i * examples->count / sampled] * source->columns;
-        for (size_t c = 0; c < source->columns; c++) {
-            float value = source->type == PLA_SOURCE_BYTES
-                              ? (float)((const uint8_t *)source->values)[start + c]
-                              : ((const float *)source->values)[start + c];
-            nonzero +=
-                (source->offset ? (value - source->offset[c]) * source->scale[c] : value) != 0;
-        }
+        size_t row = examples->rows[i * examples->count / sampled];
+        for (size_t c = 0; c < source->columns; c++)
+            nonzero += pla_source_value(source, row, c) != 0;
     }
     return (double)nonzero / (double)(sampled * source->columns);
 }

@@ -30,14 +30,6 @@ void pla_trim(const char **text, size_t *size) {
 
 /* ---- Text ---- */
 
-/* Words end up in the model's JSON, so its library is the judge. */
-bool pla_is_utf8(const char *word) {
-    json_t *text = json_string(word);
-    bool valid = text != NULL;
-    json_decref(text);
-    return valid;
-}
-
 /* Stores a word or, with `number`, that number and its spelling. */
 static pla_status store_text(pla_builder *table, const char *text, const double *number,
                              size_t *offset) {

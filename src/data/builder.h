@@ -22,8 +22,6 @@ typedef struct {
 /* Narrows `text` [size] to what lies between its leading and trailing spaces. */
 PLA_API void pla_trim(const char **text, size_t *size);
 
-bool pla_is_utf8(const char *word);
-
 /* These two take trimmed text. They return PLA_ERROR_DATA only if it is not UTF-8, and leave that
  * message to the caller, who knows the place. */
 PLA_API pla_status pla_builder_add_name(pla_builder *table, const char *name);

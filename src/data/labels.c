@@ -6,7 +6,7 @@
 #include "data/column.h"
 
 pla_status pla_check_label(const char *label, size_t index, pla_error *error) {
-    if (!label || !pla_is_utf8(label))
+    if (!pla_is_utf8(label))
         return PLA_FAIL(error, PLA_ERROR_OPTION, "class %zu is not UTF-8 text", index + 1);
     const char *start = label;
     size_t size = strlen(label);

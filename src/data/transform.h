@@ -23,6 +23,15 @@ typedef struct {
     pla_arena memory;
 } pla_examples;
 
+/* One element of a source of bytes or floats, as the network sees it. */
+static inline double pla_source_value(const pla_source *source, size_t row, size_t column) {
+    size_t index = row * source->columns + column;
+    double value = source->type == PLA_SOURCE_BYTES
+                       ? (float)((const uint8_t *)source->values)[index]
+                       : ((const float *)source->values)[index];
+    return source->scale ? (value - source->offset[column]) * source->scale[column] : value;
+}
+
 /* It reads `task`, `unscaled` and `classes` in the options. */
 pla_status pla_transform_fit(const pla_data *training, const pla_model_options *options,
                              pla_transform **transform, pla_error *error);

@@ -16,17 +16,6 @@ bool pla_scorer_start(pla_scorer *scorer, const pla_transform *transform,
     return scorer->targets != NULL;
 }
 
-static double target_at(const pla_scorer *scorer, size_t row, size_t column) {
-    const pla_source *source = &scorer->examples->targets;
-    size_t index = row * source->columns + column;
-    double value = source->type == PLA_SOURCE_BYTES
-                       ? (float)((const uint8_t *)source->values)[index]
-                       : ((const float *)source->values)[index];
-    if (source->scale)
-        value = (value - source->offset[column]) * source->scale[column];
-    return pla_transform_restore(scorer->transform, column, value);
-}
-
 void pla_scorer_add(pla_scorer *scorer, size_t row, const double *outputs) {
     const pla_source *source = &scorer->examples->targets;
     scorer->rows++;
@@ -39,7 +28,9 @@ void pla_scorer_add(pla_scorer *scorer, size_t row, const double *outputs) {
     }
     for (size_t column = 0; column < source->columns; column++) {
         struct pla_target_sums *sums = &scorer->targets[column];
-        double target = target_at(scorer, row, column), gap = target - sums->mean;
+        double target =
+            pla_transform_restore(scorer->transform, column, pla_source_value(source, row, column));
+        double gap = target - sums->mean;
         sums->mean += gap / (double)scorer->rows;
         sums->spread += gap * (target - sums->mean);
         sums->squared_error += (outputs[column] - target) * (outputs[column] - target);

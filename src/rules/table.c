@@ -3,8 +3,6 @@
 #include <stdio.h>
 #include <string.h>
 
-#include <jansson.h>
-
 #include "base/names.h"
 #include "base/spelling.h"
 #include "rules/table.h"
@@ -63,15 +61,8 @@ static pla_status read_setting(const char *setting, const pla_rule *rule, pla_se
     return PLA_OK;
 }
 
-/* Names go into the model's JSON, which takes only UTF-8. */
-static bool is_name(const char *text) {
-    json_t *string = json_string(text);
-    json_decref(string);
-    return string != NULL;
-}
-
 static pla_status check_own_rule(const pla_rule *rule, pla_error *error) {
-    if (!is_name(rule->info.name) || !rule->write)
+    if (!pla_is_utf8(rule->info.name) || !rule->write)
         return PLA_FAIL(error, PLA_ERROR_OPTION,
                         "a rule needs a name and a function that writes its step");
     if (rule->info.option_count > PLA_MOST_OPTIONS)
@@ -80,7 +71,7 @@ static pla_status check_own_rule(const pla_rule *rule, pla_error *error) {
     if (!(rule->epsilon >= 0 && rule->epsilon <= 1))
         return PLA_FAIL(error, PLA_ERROR_OPTION, "a rule's epsilon must be from 0 to 1");
     for (size_t i = 0; i < rule->info.option_count; i++)
-        if (!is_name(rule->info.options[i].name) || !isfinite(rule->info.options[i].initial))
+        if (!pla_is_utf8(rule->info.options[i].name) || !isfinite(rule->info.options[i].initial))
             return PLA_FAIL(error, PLA_ERROR_OPTION,
                             "option %zu of %s needs a name and a finite default", i + 1,
                             rule->info.name);
