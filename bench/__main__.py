@@ -4,12 +4,14 @@ The exit status is 1 if the sides did different work; a missed target is only re
 """
 
 import argparse
+import importlib
 import json
+import pkgutil
 import sys
 from dataclasses import asdict
 from pathlib import Path
 
-from bench import datasets, footprint, library, machine, own_rule, python_layer, report
+from bench import datasets, footprint, library, machine, own_rule, python_layer, report, suites
 from bench.contest import Contest, Outcome
 from bench.footprint import Cost
 from bench.peers.peer import Peers
@@ -17,7 +19,8 @@ from bench.peers.worker import RECIPES
 from bench.workloads import INPUTS, ROWS, RULES, SIZES, Case, all_cases
 
 COST_ROWS = ("command", "python")
-ROW_NAMES = (*(row.name for row in ROWS), *COST_ROWS)
+SUITES = tuple(module.name for module in pkgutil.iter_modules(suites.__path__))
+ROW_NAMES = (*(row.name for row in ROWS), *COST_ROWS, *SUITES)
 ROUNDS, QUICK_ROUNDS = 5, 3
 
 
@@ -39,13 +42,16 @@ def parse_options() -> argparse.Namespace:
     add("--json", type=Path, metavar="FILE", help="also write every sample and chosen form here")
     options = parser.parse_args()
 
-    if unknown := set(options.rows) - set(ROW_NAMES):
+    if unknown := {row.partition(":")[0] for row in options.rows} - set(ROW_NAMES):
         parser.error(f"no row is called {min(unknown)}; there are {', '.join(ROW_NAMES)}")
     options.cases = [case for case in all_cases() if is_selected(case, options)]
     narrowed = options.rows or options.rule or options.inputs or options.size
     options.costs = [name for name in COST_ROWS if name in options.rows or not narrowed]
+    options.suites = [
+        row for row in (options.rows if narrowed else SUITES) if row.partition(":")[0] in SUITES
+    ]
     options.rounds = QUICK_ROUNDS if options.quick else ROUNDS
-    if not options.cases and not options.costs:
+    if not options.cases and not options.costs and not options.suites:
         parser.error("no case fits that selection")
     options.peer = [] if options.alone else list(dict.fromkeys(options.peer or RECIPES))
     return options
@@ -91,6 +97,12 @@ def measure_costs(row: str, images: Path, rounds: int) -> list[Cost]:
     return costs
 
 
+def run_suite(row: str, images: Path, options: argparse.Namespace) -> list[suites.Record]:
+    name, _, part = row.partition(":")
+    request = suites.Request(images, options.quick, options.alone, part)
+    return list(importlib.import_module(f"bench.suites.{name}").run(request))
+
+
 def main() -> int:
     options = parse_options()
     machine.level_the_field()
@@ -98,6 +110,7 @@ def main() -> int:
     print(f"Plastica on {instruction_set}; images from {images}.")
     outcomes = time_cases(options, images) if options.cases else []
     costs = {row: measure_costs(row, images, options.rounds) for row in options.costs}
+    records = {row: run_suite(row, images, options) for row in options.suites}
     if options.json:
         record = {
             "instruction_set": instruction_set,
@@ -105,6 +118,7 @@ def main() -> int:
             "peak_multiply_adds": max((o.peak_rate for o in outcomes), default=None),
             "cases": [report.outcome_record(outcome) for outcome in outcomes],
             **{row: [asdict(cost) for cost in found] for row, found in costs.items()},
+            **records,
         }
         options.json.write_text(json.dumps(record, indent=2) + "\n")
     return 1 if any(outcome.disagreeing for outcome in outcomes) else 0

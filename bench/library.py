@@ -8,7 +8,8 @@ from collections.abc import Sequence
 from typing import Any, Self
 
 from plastica import _data, _model, _trainer
-from plastica._library import DivergedError, ProgressCallback, call, decode, lib
+from plastica._c.train import ProgressCallback
+from plastica._library import DivergedError, call, decode, lib
 from plastica._model import net_text
 from plastica._native import native_folder as build_folder
 from plastica._views import Floats

@@ -11,6 +11,7 @@ import time
 from pathlib import Path
 
 from plastica import _library
+from plastica._c import rules as c_rules
 from plastica._data import Data
 from plastica._model import Model, net_text
 from plastica._native import built_file
@@ -36,7 +37,7 @@ class CompiledRule:
             files = source, built_file("libplastica.so"), "-o", module
             subprocess.run([*compiler, "-I", ROOT / "include", *files], check=True)
             _library.shared_library()  # loaded first, so that the module need not search for it
-            self.struct = _library.Rule.in_dll(ctypes.CDLL(str(module)), source.stem)
+            self.struct = c_rules.Rule.in_dll(ctypes.CDLL(str(module)), source.stem)
 
     def _descriptor(self) -> "CompiledRule":
         return self

@@ -24,7 +24,7 @@ foreach(target plastica-static plastica-formats-static)
   set_target_properties(${target} PROPERTIES INTERFACE_LINK_LIBRARIES "${links}")
 endforeach()
 
-install(FILES include/plastica.h TYPE INCLUDE)
+install(DIRECTORY include/ TYPE INCLUDE)
 install(TARGETS plastica-command)
 install(TARGETS plastica plastica-static plastica-formats plastica-formats-static EXPORT plastica)
 install(EXPORT plastica NAMESPACE plastica:: FILE plastica-targets.cmake DESTINATION ${package_dir})

@@ -21,7 +21,7 @@ function(plastica_library name)
 endfunction()
 
 # The vector code is compiled once for each instruction set; kernels/choose.c picks at run time.
-file(GLOB vector_sources CONFIGURE_DEPENDS kernels/vector/*.c)
+file(GLOB vector_sources CONFIGURE_DEPENDS kernels/vector/*.c sparse/vector/*.c)
 function(plastica_instruction_set name)
   add_library(kernels-${name} OBJECT ${vector_sources})
   string(TOUPPER ${name} macro)
@@ -39,8 +39,9 @@ elseif(CMAKE_SYSTEM_PROCESSOR MATCHES "aarch64|arm64")
 endif()
 
 file(GLOB core_sources CONFIGURE_DEPENDS
-  base/*.c kernels/*.c program/*.c program/cpu/*.c optim/*.c graph/*.c graph/ops/*.c rules/*.c rules/primitives/*.c data/*.c model/*.c
-  train/*.c)
+  base/*.c kernels/*.c program/*.c program/cpu/*.c optim/*.c graph/*.c graph/ops/*.c rules/*.c
+  rules/primitives/*.c data/*.c model/*.c train/*.c probes/*.c compare/*.c generative/*.c
+  sparse/*.c sparse/solvers/*.c signals/*.c encoders/*.c)
 plastica_library(plastica SOURCES ${core_sources} program/cuda/loader.c OBJECTS ${kernel_objects}
   LIBRARIES ${JANSSON_LIBRARY} Threads::Threads ${CMAKE_DL_LIBS} m)
 

@@ -1,6 +1,7 @@
 """The ctypes layer: that it says what the header says, and who owns what."""
 
 import ctypes
+import enum
 import gc
 import os
 import re
@@ -15,12 +16,23 @@ import plastica
 import pytest
 from conftest import ROOT
 from plastica import _library
+from plastica._c import data as c_data
 from plastica._data import Data, matrix
 from plastica._model import Model
 from plastica._trainer import Trainer
 
 HEADER = (ROOT / "include" / "plastica.h").read_text()
-CORE = re.sub(r"/\*.*?\*/", "", HEADER.partition("---- Files of data")[0] + "*/", flags=re.S)
+CORE = re.sub(
+    r"/\*.*?\*/",
+    "",
+    "".join(
+        path.read_text()
+        for path in (ROOT / "include" / "plastica").iterdir()
+        if "libplastica-formats" not in path.read_text()
+    ),
+    flags=re.S,
+)
+BOUND = {name: value for header in _library.HEADERS for name, value in vars(header).items()}
 
 INPUTS = np.random.default_rng(0).standard_normal((64, 5), np.float32)
 LABELS = (INPUTS[:, 0] > 0).astype(np.int32)
@@ -33,18 +45,20 @@ def python_name(c_name):
 def layout_facts():
     """Pairs of a C expression, and the value that the binding has for it."""
     for body, name in re.findall(r"typedef struct \{(.*?)\} pla_(\w+);", CORE, re.S):
-        struct = getattr(_library, python_name(name))
+        struct = BOUND[python_name(name)]
         fields = [field for field, _ in struct._fields_]
         assert fields == re.findall(r"(\w+)(?:\[\d+\]|\)\(.*\))?[,;]", body)
         yield f"sizeof(pla_{name})", ctypes.sizeof(struct)
         for field in fields:
             yield f"offsetof(pla_{name}, {field})", getattr(struct, field).offset
             yield f"sizeof((pla_{name} *)0)->{field}", getattr(struct, field).size
-    for kind in _library.Status, _library.Type, _library.ProductForm:
-        yield from ((f"PLA_{member.name}", member.value) for member in kind)
-    for kind in _library.Task, _library.Feed:
-        yield from ((f"PLA_{kind.__name__.upper()}_{m.name}", m.value) for m in kind)
-    yield from (("PLA_NONE", _library.NONE), ("PLA_NEEDS_SLOPES", _library.NEEDS_SLOPES))
+    for name, kind in BOUND.items():
+        if isinstance(kind, enum.EnumType):
+            for member in kind:
+                full = f"PLA_{name.upper()}_{member.name}"
+                yield full if full in CORE else f"PLA_{member.name}", member.value
+        elif isinstance(kind, int):
+            yield f"PLA_{name}", kind
 
 
 def test_structs_and_constants_match_the_header(tmp_path):
@@ -59,7 +73,7 @@ def test_structs_and_constants_match_the_header(tmp_path):
 
 def ctypes_kind(declaration):
     """The ctypes type of a C parameter or result; every pointer is "pointer"."""
-    if re.search(r"\*|_callback|_writer", declaration):
+    if re.search(r"\*|_callback|_writer|_relay", declaration):
         return "pointer"
     name = declaration.split()[0]
     plain = {"void": None, "size_t": ctypes.c_size_t, "uint64_t": ctypes.c_uint64}
@@ -114,7 +128,7 @@ def test_other_types_and_orders_keep_their_values(dtype):
 def test_data_keeps_its_arrays_alive():
     inputs = INPUTS.copy()
     alive = weakref.ref(inputs)
-    training = Data(inputs, LABELS).split(_library.Task.CLASSES, 0.25, 0)[0]
+    training = Data(inputs, LABELS).split(c_data.Task.CLASSES, 0.25, 0)[0]
     del inputs
     assert alive() is not None
     del training

@@ -15,8 +15,9 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from hypothesis.extra import numpy as arrays
 from plastica import Classifier, DivergedError, Regressor
+from plastica._c.train import ProgressCallback
 from plastica._data import Data
-from plastica._library import ProgressCallback, call, lib
+from plastica._library import call, lib
 from plastica._model import Model
 from plastica._trainer import Trainer
 

@@ -9,9 +9,14 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from plastica import formula as formula
+    from plastica import signals as signals
     from plastica._library import DivergedError as DivergedError
     from plastica._trainer import Progress as Progress
     from plastica.classifier import Classifier as Classifier
+    from plastica.comparison import compare as compare
+    from plastica.dictionary_learning import DictionaryLearning as DictionaryLearning
+    from plastica.generative import GenerativeNetwork as GenerativeNetwork
+    from plastica.learned_encoder import LearnedEncoder as LearnedEncoder
     from plastica.loading import load as load
     from plastica.network import Network as Network
     from plastica.regressor import Regressor as Regressor
@@ -19,7 +24,9 @@ if TYPE_CHECKING:
     from plastica.rule import Pass as Pass
     from plastica.rule import Rule as Rule
     from plastica.rule import Step as Step
+    from plastica.sparse_coder import SparseCoder as SparseCoder
     from plastica.tensor import Tensor as Tensor
+    from plastica.text_model import TextModel as TextModel
 
     __version__: str
 
@@ -36,6 +43,13 @@ _HOMES = {
     "Tensor": "tensor",
     "formula": "formula",
     "load": "loading",
+    "TextModel": "text_model",
+    "GenerativeNetwork": "generative",
+    "signals": "signals",
+    "compare": "comparison",
+    "LearnedEncoder": "learned_encoder",
+    "DictionaryLearning": "dictionary_learning",
+    "SparseCoder": "sparse_coder",
 }
 
 if not TYPE_CHECKING:  # a type checker would take any name for granted

@@ -8,7 +8,8 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from plastica._library import Array, Handle, TableColumn, Task, Type, call, encode, lib, texts
+from plastica._c.data import Array, TableColumn, Task, Type
+from plastica._library import Handle, call, encode, lib, texts
 
 TYPES = {np.dtype(kind.name.lower()): kind for kind in Type}
 

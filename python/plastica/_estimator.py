@@ -11,8 +11,10 @@ from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from plastica import _parameters
+from plastica._c.data import Task
+from plastica._c.train import Feed
 from plastica._data import Data, is_table, matrix
-from plastica._library import DivergedError, Feed, Task
+from plastica._library import DivergedError
 from plastica._model import FilePath, Model
 from plastica._monitor import History, Monitor
 from plastica._predictor import Doubles

@@ -12,8 +12,10 @@ from typing import Any, Self
 
 import numpy as np
 
+from plastica._c.data import Task
+from plastica._c.model import ModelOptions
 from plastica._data import TYPES, Data
-from plastica._library import Handle, ModelOptions, Task, call, decode, filled, lib, texts
+from plastica._library import Handle, call, decode, filled, lib, texts
 from plastica._predictor import Doubles, Predictor
 from plastica._views import Floats, tensors_of
 

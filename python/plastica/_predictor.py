@@ -6,18 +6,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from plastica._c.base import Error
+from plastica._c.predict import PredictOptions
+from plastica._c.train import Score
 from plastica._data import Data, array_struct, pointer_to
-from plastica._library import (
-    Error,
-    Handle,
-    PredictOptions,
-    Score,
-    call,
-    exception,
-    filled,
-    lib,
-    shared_library,
-)
+from plastica._library import Handle, call, exception, filled, lib, shared_library
 
 Doubles = NDArray[np.float64]
 

@@ -10,8 +10,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from plastica import _library
+from plastica._c import rules as c_rules
+from plastica._c import train as c_train
+from plastica._c.train import Feed, ProgressCallback, TrainOptions
 from plastica._data import Data, pointer_to
-from plastica._library import Feed, Handle, ProgressCallback, TrainOptions, call, filled, lib
+from plastica._library import Handle, call, filled, lib
 from plastica._model import Model
 from plastica._pending import Pending
 from plastica._views import Floats, tensors_of
@@ -36,7 +39,7 @@ _OPTIMIZER_STATE = (".mean", ".mean_square")
 
 class Descriptor(Protocol):
     @property
-    def struct(self) -> _library.Rule: ...
+    def struct(self) -> c_rules.Rule: ...
 
     def raise_pending(self) -> None: ...
 
@@ -187,7 +190,7 @@ class Trainer(Handle):
 
         return ProgressCallback(report)
 
-    def _progress(self, struct: _library.Progress) -> Progress:
+    def _progress(self, struct: c_train.Progress) -> Progress:
         figures = self.model.figures(struct.validation.contents) if struct.validation else None
         plain = {name: getattr(struct, name) for name in Progress._fields if name != "validation"}
         return Progress(**plain, validation=figures)

@@ -7,7 +7,8 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import NDArray
 
-from plastica._library import Handle, View, decode
+from plastica._c.model import View
+from plastica._library import Handle, decode
 
 Floats = NDArray[np.float32]
 

@@ -9,10 +9,10 @@ from numpy.typing import ArrayLike, NDArray
 from sklearn.base import ClassifierMixin
 from sklearn.utils.metaestimators import available_if
 
+from plastica._c.data import Task
 from plastica._classes import Classes, checked_labels
 from plastica._data import Data, Labels, is_table
 from plastica._estimator import Estimator
-from plastica._library import Task
 from plastica._model import Model
 from plastica._predictor import Doubles
 

@@ -1,6 +1,6 @@
 """Model files as estimators."""
 
-from plastica._library import Task
+from plastica._c.data import Task
 from plastica._model import FilePath, Model
 from plastica.classifier import Classifier
 from plastica.regressor import Regressor

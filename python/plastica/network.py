@@ -9,8 +9,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from plastica import _parameters
+from plastica._c.data import Task
+from plastica._c.train import Feed
 from plastica._data import Data
-from plastica._library import Feed, Task
 from plastica._model import FilePath, Model
 from plastica._monitor import History, Monitor
 from plastica._predictor import Doubles

@@ -8,9 +8,9 @@ from numpy.typing import ArrayLike
 from sklearn.base import RegressorMixin
 from sklearn.utils import check_array
 
+from plastica._c.data import Task
 from plastica._data import is_pandas
 from plastica._estimator import Estimator
-from plastica._library import Task
 from plastica._model import Model
 from plastica._predictor import Doubles
 

@@ -12,8 +12,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from plastica import _library
+from plastica._c import rules as c_rules
+from plastica._c.rules import NEEDS_SLOPES, RuleWriter
+from plastica._c.step import NONE, StepCallback
 from plastica._data import pointer_to
-from plastica._library import NEEDS_SLOPES, NONE, RuleWriter, StepCallback, filled, whole
+from plastica._library import filled, whole
 from plastica._pending import Pending
 from plastica._views import as_array
 from plastica.tensor import Shape, Tensor, Writer
@@ -286,11 +289,11 @@ def _text(name: str, value: object) -> bytes:
     return _library.encode(value)
 
 
-def _option_struct(option: object) -> _library.RuleOption:
+def _option_struct(option: object) -> c_rules.RuleOption:
     if not isinstance(option, Option):
         raise ValueError(f"a rule's options must each be a plastica.Option, not {option!r}")
     return filled(
-        _library.RuleOption,
+        c_rules.RuleOption,
         name=option.name.replace("_", "-"),
         summary=option.summary,
         initial=option.default,
@@ -320,12 +323,12 @@ class _Descriptor:
         self.rule = rule
         self._pending = Pending()
         self._callbacks: list[object] = []
-        options = (_library.RuleOption * len(rule.options))(*map(_option_struct, rule.options))
+        options = (c_rules.RuleOption * len(rule.options))(*map(_option_struct, rule.options))
         summary = (rule.__doc__ or "").strip().partition("\n")[0]
-        info = filled(_library.RuleInfo, name=rule.name, summary=summary, options=options)
+        info = filled(c_rules.RuleInfo, name=rule.name, summary=summary, options=options)
         info.option_count = len(options)
         self.struct = filled(
-            _library.Rule,
+            c_rules.Rule,
             info=info,
             write=RuleWriter(self._write),
             needs=NEEDS_SLOPES if rule.needs_slopes else 0,

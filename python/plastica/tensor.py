@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from numbers import Real
 from typing import Any, NoReturn, Self
 
-from plastica._library import NONE, ProductForm, decode, encode, lib
+from plastica._c.step import NONE, ProductForm
+from plastica._library import decode, encode, lib
 from plastica.formula import Arithmetic, literal, where
 
 Shape = tuple[int | None, int]  # None rows: one for each sample of the batch

@@ -17,6 +17,10 @@ static json_t *as_text(const json_t *value) {
     return string;
 }
 
+static pla_parameter_list parameters_of(const pla_model *model) {
+    return (pla_parameter_list){model->graph.parameters, model->graph.parameter_count};
+}
+
 static bool write_model(FILE *file, const void *context) {
     const pla_model *model = context;
     json_t *transform = pla_transform_to_json(model->transform);
@@ -26,7 +30,7 @@ static bool write_model(FILE *file, const void *context) {
                   model->loss->name, "transform", as_text(transform), "training",
                   as_text(model->training ? model->training : json_null()));
     json_decref(transform);
-    bool written = pla_safetensors_write(file, metadata, &model->graph, model->weights);
+    bool written = pla_safetensors_write(file, metadata, parameters_of(model), model->weights);
     json_decref(metadata);
     return written;
 }
@@ -90,7 +94,7 @@ static pla_status read_model(const pla_safetensors *stored, pla_model *model, pl
     PLA_TRY(read_json(stored, "training", &model->training, error));
     PLA_TRY(read_transform(stored, model, error));
     PLA_TRY(pla_model_shape(model, net, loss, error));
-    PLA_TRY(pla_safetensors_check(stored, &model->graph, error));
+    PLA_TRY(pla_safetensors_check(stored, parameters_of(model), error));
     PLA_TRY(pla_model_allocate(model, error));
     for (int i = 0; i < model->graph.parameter_count; i++)
         PLA_TRY(pla_safetensors_read(stored, &model->weights[i], error));

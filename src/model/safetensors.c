@@ -23,12 +23,12 @@ static json_t *entry_for(const pla_parameter_shape *shape, json_int_t start) {
                      start + bytes_of(shape));
 }
 
-static char *header_for(json_t *metadata, const pla_graph *graph) {
+static char *header_for(json_t *metadata, pla_parameter_list list) {
     json_t *header = json_pack("{s:O}", METADATA, metadata);
     json_int_t start = 0;
     int failed = 0;
-    for (int i = 0; i < graph->parameter_count; i++) {
-        const pla_parameter *weight = &graph->parameters[i];
+    for (int i = 0; i < list.count; i++) {
+        const pla_parameter *weight = &list.items[i];
         failed |= json_object_set_new(header, weight->name, entry_for(&weight->shape, start));
         start += bytes_of(&weight->shape);
     }
@@ -37,16 +37,16 @@ static char *header_for(json_t *metadata, const pla_graph *graph) {
     return text;
 }
 
-bool pla_safetensors_write(FILE *file, json_t *metadata, const pla_graph *graph,
+bool pla_safetensors_write(FILE *file, json_t *metadata, pla_parameter_list list,
                            const pla_view *weights) {
-    char *header = header_for(metadata, graph);
+    char *header = header_for(metadata, list);
     uint64_t length = header ? (strlen(header) + 7) / 8 * 8 : 0; /* spaces align the tensors */
     errno = header ? EFBIG : ENOMEM;
     bool written = header && length <= MOST_HEADER_BYTES &&
                    fwrite(&length, sizeof length, 1, file) == 1 &&
                    fprintf(file, "%-*s", (int)length, header) > 0;
     free(header);
-    for (const pla_view *w = weights; w < weights + graph->parameter_count; w++)
+    for (const pla_view *w = weights; w < weights + list.count; w++)
         for (size_t r = 0; written && r < w->rows; r++)
             written =
                 fwrite(w->values + r * w->stride, sizeof(float), w->columns, file) == w->columns;
@@ -108,9 +108,9 @@ static json_int_t start_of(const pla_safetensors *stored, const char *name) {
     return json_integer_value(json_array_get(range, 0));
 }
 
-static pla_status check_tensor(const pla_safetensors *stored, const pla_graph *graph, int index,
+static pla_status check_tensor(const pla_safetensors *stored, pla_parameter_list list, int index,
                                pla_error *error) {
-    const pla_parameter *weight = &graph->parameters[index];
+    const pla_parameter *weight = &list.items[index];
     json_t *entry = json_object_get(stored->header, weight->name);
     if (!entry)
         return PLA_FAIL(error, PLA_ERROR_DATA, "the tensor %s is missing", weight->name);
@@ -125,7 +125,7 @@ static pla_status check_tensor(const pla_safetensors *stored, const pla_graph *g
         return PLA_FAIL(error, PLA_ERROR_DATA,
                         "the tensor %s does not fit the net: its shape must be %d by %d, of F32",
                         weight->name, weight->shape.rows, weight->shape.columns);
-    for (const pla_parameter *other = graph->parameters; other < weight; other++) {
+    for (const pla_parameter *other = list.items; other < weight; other++) {
         json_int_t others = start_of(stored, other->name);
         if (start < others + bytes_of(&other->shape) && others < start + bytes_of(&weight->shape))
             return PLA_FAIL(error, PLA_ERROR_DATA, "the file is damaged: %s overlaps %s",
@@ -134,18 +134,18 @@ static pla_status check_tensor(const pla_safetensors *stored, const pla_graph *g
     return PLA_OK;
 }
 
-pla_status pla_safetensors_check(const pla_safetensors *stored, const pla_graph *graph,
+pla_status pla_safetensors_check(const pla_safetensors *stored, pla_parameter_list list,
                                  pla_error *error) {
     uint64_t used = 0;
-    for (int i = 0; i < graph->parameter_count; i++) {
-        PLA_TRY(check_tensor(stored, graph, i, error));
-        used += (uint64_t)bytes_of(&graph->parameters[i].shape);
+    for (int i = 0; i < list.count; i++) {
+        PLA_TRY(check_tensor(stored, list, i, error));
+        used += (uint64_t)bytes_of(&list.items[i].shape);
     }
     if (used != stored->size)
         return PLA_FAIL(error, PLA_ERROR_DATA,
                         "the file is damaged: %llu bytes belong to none of the net's tensors",
                         (unsigned long long)(stored->size - used));
-    if (json_object_size(stored->header) != (size_t)graph->parameter_count + 1)
+    if (json_object_size(stored->header) != (size_t)list.count + 1)
         return PLA_FAIL(error, PLA_ERROR_DATA, "the file has tensors that are not the net's");
     return PLA_OK;
 }

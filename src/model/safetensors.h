@@ -8,8 +8,13 @@
 
 #include "graph/graph.h"
 
-/* Writes the graph's weights, and `metadata`, whose values are strings. False leaves errno set. */
-bool pla_safetensors_write(FILE *file, json_t *metadata, const pla_graph *graph,
+typedef struct {
+    const pla_parameter *items;
+    int count;
+} pla_parameter_list;
+
+/* Writes the listed tensors, and `metadata`, whose values are strings. False leaves errno set. */
+bool pla_safetensors_write(FILE *file, json_t *metadata, pla_parameter_list list,
                            const pla_view *weights);
 
 typedef struct {
@@ -21,8 +26,8 @@ typedef struct {
 /* Reads the header. Messages do not name the file. Close it also after a failure. */
 pla_status pla_safetensors_open(const char *path, pla_safetensors *stored, pla_error *error);
 
-/* Checks that the file holds exactly the graph's weights, before memory is spent on them. */
-pla_status pla_safetensors_check(const pla_safetensors *stored, const pla_graph *graph,
+/* Checks that the file holds exactly the listed tensors, before memory is spent on them. */
+pla_status pla_safetensors_check(const pla_safetensors *stored, pla_parameter_list list,
                                  pla_error *error);
 
 /* Reads a tensor that has been checked. */

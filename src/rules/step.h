@@ -43,6 +43,7 @@ struct pla_step {
     /* While it is written: */
     pla_brief brief;
     pla_net net;
+    pla_tensor feedback[PLA_MOST_NODES + 1];
     pla_tensor target, row_weights;
     pla_update *updates; /* for each lasting tensor */
     int *gathered_in;    /* for each, how many loops were open when its change was begun */

@@ -1,0 +1,62 @@
+/* Data sets. */
+#ifndef PLASTICA_DATA_H
+#define PLASTICA_DATA_H
+
+#include "base.h"
+
+typedef struct pla_data pla_data;
+
+typedef enum { PLA_UINT8, PLA_INT32, PLA_INT64, PLA_FLOAT32, PLA_FLOAT64 } pla_type;
+
+/* A row-major array with no gaps. NaN is a missing value. */
+typedef struct {
+    const void *values;
+    pla_type type;
+    size_t rows, columns;
+} pla_array;
+
+typedef enum { PLA_TASK_AUTO, PLA_TASK_CLASSES, PLA_TASK_REGRESSION } pla_task;
+
+/* Wraps the caller's arrays, which must outlive the data set. `targets` is NULL for data that is
+ * only predicted. Under PLA_TASK_AUTO one column of an integer type holds classes. */
+PLA_API pla_status pla_data_from_arrays(const pla_array *inputs, const pla_array *targets,
+                                        pla_data **data, pla_error *error);
+
+/* A column of a table: numbers, with NaN for a missing one; or, if `numbers` is NULL, text, as an
+ * index into `words` for each row, with a negative one for a missing cell. */
+typedef struct {
+    const char *name;
+    const double *numbers;
+    const int32_t *indices;
+    const char *const *words;
+    size_t word_count;
+} pla_table_column;
+
+/* Copies a table, which is then read as a file's would be. Its last `targets` columns, which may be
+ * none, are to be predicted. */
+PLA_API pla_status pla_data_from_table(const pla_table_column *columns, size_t count,
+                                       size_t targets, size_t rows, pla_data **data,
+                                       pla_error *error);
+
+/* Gives words to the targets of `pla_data_from_arrays`, which must be one column of integers: label
+ * i is then words[i]. The words must outlive the data set, and have no spaces around them. */
+PLA_API pla_status pla_data_name_labels(pla_data *data, const char *const *words, size_t count,
+                                        pla_error *error);
+
+/* Makes each row count `weights[row]` times in training; a row of weight 0 is left out. They are
+ * copied, and a later split keeps them. */
+PLA_API pla_status pla_data_set_weights(pla_data *data, const double *weights, pla_error *error);
+
+/* A built-in task: "and", "or", "nand", "xor" or "spirals". */
+PLA_API pla_status pla_data_from_task(const char *name, pla_data **data, pla_error *error);
+
+/* Holds out `share` of the rows at random, and the same share of each class. The parts refer to
+ * `data`, which must outlive them. `*held_out` is NULL where no row can be spared, as in a truth
+ * table. */
+PLA_API pla_status pla_data_split(const pla_data *data, pla_task task, double share, uint64_t seed,
+                                  pla_data **training, pla_data **held_out, pla_error *error);
+
+PLA_API size_t pla_data_rows(const pla_data *data);
+PLA_API void pla_data_free(pla_data *data);
+
+#endif

@@ -1,0 +1,60 @@
+/* Models: a network, its weights, and the transforms of its inputs and targets. */
+#ifndef PLASTICA_MODEL_H
+#define PLASTICA_MODEL_H
+
+#include "data.h"
+
+typedef struct pla_model pla_model;
+
+typedef struct {
+    /* The layers before the output layer, such as "dense 256, relu, dense 256, relu"; "" is a
+     * single layer. The output layer is added, unless the text ends in `dense N` or places it with
+     * the word `output`. `custom(VALUE; SLOPE)` is an activation given by two formulas of x (see
+     * pla_step_compute); SLOPE need not be the true derivative. */
+    const char *net;
+    /* "squared", "cross-entropy", "binary-cross-entropy", or "custom(VALUE; SLOPE)": formulas of
+     * the prediction x and the target y. */
+    const char *loss;
+    /* "fan-in" (default), "he", "glorot", "lecun", "zero", "uniform:LIMIT" or "normal:DEVIATION" */
+    const char *init;
+    pla_task task;
+    bool unscaled; /* take numeric inputs and targets as they are */
+    uint64_t seed;
+    /* All the labels, if the data may lack some; NULL ends. The model sorts them. */
+    const char *const *classes;
+} pla_model_options;
+
+/* Fits the transforms to `training`, sizes the network to it, and draws the first weights. */
+PLA_API pla_status pla_model_create(const pla_data *training, const pla_model_options *options,
+                                    pla_model **model, pla_error *error);
+
+/* Writes a safetensors file. `path` keeps its old content unless the whole model was written. */
+PLA_API pla_status pla_model_save(const pla_model *model, const char *path, pla_error *error);
+PLA_API pla_status pla_model_load(const char *path, pla_model **model, pla_error *error);
+PLA_API void pla_model_free(pla_model *model);
+
+/* PLA_TASK_CLASSES or PLA_TASK_REGRESSION. */
+PLA_API pla_task pla_model_task(const pla_model *model);
+
+/* The numbers predicted for each row: a value for each target, or a score for each class. Under the
+ * default losses the scores are probabilities. */
+PLA_API size_t pla_model_outputs(const pla_model *model);
+
+/* The label of that class, or the name of that target. */
+PLA_API const char *pla_model_output_name(const pla_model *model, size_t output);
+
+/* The model as one JSON object (docs/model-file.md), or NULL if memory ran out. Call `free`. */
+PLA_API char *pla_model_describe(const pla_model *model);
+
+/* A window on a tensor: element (r, c) is values[r * stride + c]. It lives as long as its owner. */
+typedef struct {
+    const char *name;
+    float *values;
+    size_t rows, columns, stride;
+} pla_view;
+
+/* The weights in order: "layer1.weight" [inputs, units], "layer1.bias" [1, units], and so on.
+ * False past the last. */
+PLA_API bool pla_model_tensor(pla_model *model, size_t index, pla_view *view);
+
+#endif

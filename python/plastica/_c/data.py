@@ -1,0 +1,57 @@
+"""`plastica/data.h`."""
+
+import enum
+from ctypes import (
+    POINTER,
+    Structure,
+    c_char_p,
+    c_double,
+    c_int,
+    c_int32,
+    c_size_t,
+    c_uint64,
+    c_void_p,
+)
+from typing import Any
+
+from plastica._c.base import DOUBLES, ERROR, HANDLE, NEW
+
+
+class Type(enum.IntEnum):
+    UINT8 = 0
+    INT32 = 1
+    INT64 = 2
+    FLOAT32 = 3
+    FLOAT64 = 4
+
+
+class Task(enum.IntEnum):
+    AUTO = 0
+    CLASSES = 1
+    REGRESSION = 2
+
+
+class Array(Structure):
+    _fields_ = (("values", c_void_p), ("type", c_int), ("rows", c_size_t), ("columns", c_size_t))
+
+
+class TableColumn(Structure):
+    _fields_ = (
+        ("name", c_char_p),
+        ("numbers", POINTER(c_double)),
+        ("indices", POINTER(c_int32)),
+        ("words", POINTER(c_char_p)),
+        ("word_count", c_size_t),
+    )
+
+
+PROTOTYPES: dict[str, tuple[Any, ...]] = {
+    "data_from_arrays": (c_int, POINTER(Array), POINTER(Array), NEW, ERROR),
+    "data_from_table": (c_int, POINTER(TableColumn), c_size_t, c_size_t, c_size_t, NEW, ERROR),
+    "data_name_labels": (c_int, HANDLE, POINTER(c_char_p), c_size_t, ERROR),
+    "data_set_weights": (c_int, HANDLE, DOUBLES, ERROR),
+    "data_from_task": (c_int, c_char_p, NEW, ERROR),
+    "data_split": (c_int, HANDLE, c_int, c_double, c_uint64, NEW, NEW, ERROR),
+    "data_rows": (c_size_t, HANDLE),
+    "data_free": (None, HANDLE),
+}

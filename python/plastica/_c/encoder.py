@@ -1,0 +1,5 @@
+"""`plastica/encoder.h`."""
+
+from typing import Any
+
+PROTOTYPES: dict[str, tuple[Any, ...]] = {}

@@ -1,0 +1,5 @@
+"""`plastica/signals.h`."""
+
+from typing import Any
+
+PROTOTYPES: dict[str, tuple[Any, ...]] = {}

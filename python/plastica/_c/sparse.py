@@ -1,0 +1,5 @@
+"""`plastica/sparse.h`."""
+
+from typing import Any
+
+PROTOTYPES: dict[str, tuple[Any, ...]] = {}
