@@ -163,7 +163,7 @@ static pla_status try_to_borrow(encoding *job, const side *part) {
                                  array->rows,
                                  columns,
                                  identity ? NULL : offset,
-                                 identity ? NULL : scale};
+                                 identity ? NULL :.scale = scale};
     job->packed = false;
     return PLA_OK;
 }
@@ -214,7 +214,7 @@ static pla_status encode(encoding *job, const side *part) {
     size_t columns = pla_features_width(part->features);
     void *values;
     PLA_TRY(allocate(job, rows, columns * sizeof(float), &values));
-    *part->source = (pla_source){PLA_SOURCE_FLOATS, values, rows, columns, NULL, NULL};
+    *part->source = (pla_source){PLA_SOURCE_FLOATS, values, rows, columns, NULL, .scale = NULL};
     for (size_t i = 0; i < count; i++) {
         size_t row = job->rows[i], slot = job->packed ? i : row;
         PLA_TRY(encode_row(job, part, row, (float *)values + slot * columns));

@@ -142,9 +142,10 @@ static void gather(void **state) {
         for (int r = 0; r < ROWS; r++)
             labels[r] = between(&b->stream, -1, columns - 1);
         const float *offset = floats, *scale = floats + count - columns;
-        pla_source sources[] = {{PLA_SOURCE_BYTES, bytes, ROWS, (size_t)columns, offset, scale},
-                                {PLA_SOURCE_FLOATS, floats, ROWS, .columns = (size_t)columns},
-                                {PLA_SOURCE_LABELS, labels, ROWS, .columns = (size_t)columns}};
+        pla_source sources[] = {
+            {PLA_SOURCE_BYTES, bytes, ROWS, (size_t)columns, offset, .scale = scale},
+            {PLA_SOURCE_FLOATS, floats, ROWS, .columns = (size_t)columns},
+            {PLA_SOURCE_LABELS, labels, ROWS, .columns = (size_t)columns}};
         pla_port port = {sources, order, .rows_left = PLA_COUNT(order)};
         for (int source = 0; source < 3; source++) {
             pla_matrix out = matrix(b, 4, columns, 1);
