@@ -163,7 +163,7 @@ static pla_status try_to_borrow(encoding *job, const side *part) {
                                  array->rows,
                                  columns,
                                  identity ? NULL : offset,
-                                 identity ? NULL :.scale = scale};
+                                 .scale = identity ? NULL : scale};
     job->packed = false;
     return PLA_OK;
 }
