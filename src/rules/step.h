@@ -40,6 +40,8 @@ struct pla_step {
     bool weighs_rows;  /* the rule took the model's loss, which applies the rows' weights */
     bool has_own_loss; /* it tallied something else */
 
+    struct pla_note *last_note; /* see notes.h */
+
     /* While it is written: */
     pla_brief brief;
     pla_net net;
