@@ -16,10 +16,11 @@ set_target_properties(plastica-formats-static PROPERTIES EXPORT_NAME formats-sta
 # The package names the static libraries' dependencies, rather than their paths on this machine.
 foreach(target plastica-static plastica-formats-static)
   get_target_property(links ${target} INTERFACE_LINK_LIBRARIES)
-  foreach(dependency JANSSON CSV)
-    string(TOLOWER ${dependency} name)
-    string(REPLACE "${${dependency}_LIBRARY}"
-      "$<BUILD_INTERFACE:${${dependency}_LIBRARY}>$<INSTALL_INTERFACE:${name}>" links "${links}")
+  foreach(path ${JANSSON_LIBRARY} ${CSV_LIBRARY} ${PNG_LIBRARY} ${JPEG_LIBRARY})
+    get_filename_component(name ${path} NAME_WE)
+    string(REGEX REPLACE "^lib" "" name ${name})
+    string(REPLACE "${path}"
+      "$<BUILD_INTERFACE:${path}>$<INSTALL_INTERFACE:${name}>" links "${links}")
   endforeach()
   set_target_properties(${target} PROPERTIES INTERFACE_LINK_LIBRARIES "${links}")
 endforeach()

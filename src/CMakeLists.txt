@@ -54,4 +54,4 @@ endif()
 
 file(GLOB format_sources CONFIGURE_DEPENDS formats/*.c)
 plastica_library(plastica-formats SOURCES ${format_sources} ABOVE plastica
-  LIBRARIES ${CSV_LIBRARY} ${JANSSON_LIBRARY} ZLIB::ZLIB m)
+  LIBRARIES ${CSV_LIBRARY} ${JANSSON_LIBRARY} ${PNG_LIBRARY} ${JPEG_LIBRARY} ZLIB::ZLIB m)

@@ -81,6 +81,11 @@ bool pla_stream_starts_with(const pla_stream *stream, const char *magic, size_t 
     return stream->size >= size && memcmp(stream->buffer, magic, size) == 0;
 }
 
+bool pla_has_suffix(const char *path, const char *suffix) {
+    size_t length = strlen(path);
+    return length >= strlen(suffix) && strcasecmp(path + length - strlen(suffix), suffix) == 0;
+}
+
 pla_status pla_stream_read(pla_stream *stream, void *bytes, size_t size, pla_error *error) {
     size_t left = stream->size - stream->used, buffered = left < size ? left : size, got;
     memcpy(bytes, stream->buffer + stream->used, buffered);

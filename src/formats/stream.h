@@ -18,6 +18,11 @@ pla_status pla_stream_open(pla_stream *stream, const char *path, pla_error *erro
 void pla_stream_close(pla_stream *stream);
 
 bool pla_stream_starts_with(const pla_stream *stream, const char *magic, size_t size);
+#define PLA_STARTS_WITH(stream, literal)                                                           \
+    pla_stream_starts_with(stream, literal, sizeof(literal) - 1)
+
+/* Whether a file's name ends in `suffix`, in any case. */
+bool pla_has_suffix(const char *path, const char *suffix);
 
 /* Replaces the buffer by the next bytes; its size is 0 at the end. */
 pla_status pla_stream_refill(pla_stream *stream, pla_error *error);
