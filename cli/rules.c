@@ -3,14 +3,63 @@
 #include "failure.h"
 #include "print.h"
 
-static void print_rule(const pla_rule_info *rule) {
-    printf("%-11s %s\n", rule->name, rule->summary);
-    for (size_t i = 0; i < rule->option_count; i++) {
-        const pla_rule_option *setting = &rule->options[i];
-        printf("%-11s --set %s=%g: %s (%s%g to %g)\n", "", setting->name, setting->initial,
-               setting->summary, setting->whole ? "whole, " : "", setting->least, setting->most);
-    }
+enum { INDENT = 4 };
+
+static bool drops(const pla_rule_info *rule, size_t demand) {
+    return rule->drops >> demand & 1;
 }
+
+/* ---- As text ---- */
+
+static void print_demands(const pla_rule_info *rule, bool dropped) {
+    int count = 0;
+    printf("%s: ", dropped ? "drops" : "keeps");
+    for (size_t i = 0; pla_rule_demand(i); i++)
+        if (drops(rule, i) == dropped)
+            printf("%s%s", count++ ? ", " : "", pla_rule_demand(i));
+    printf("%s", count ? "" : "none");
+}
+
+static void print_defaults(const pla_rule_defaults *own) {
+    if (!own->net && !own->optimizer && !own->schedule && own->rate_share == 0)
+        return;
+    printf("%*sby default:", INDENT, "");
+    if (own->net)
+        printf(*own->net ? " --net \"%s\"" : " --hidden none%s", own->net);
+    if (own->optimizer)
+        printf(" --optimizer %s", own->optimizer);
+    if (own->schedule)
+        printf(" --schedule %s", own->schedule);
+    if (own->rate_share > 0)
+        printf(" %g times the usual --rate", own->rate_share);
+    putchar('\n');
+}
+
+static void print_setting(const pla_rule_option *setting) {
+    printf("%*s--set %s=", INDENT, "", setting->name);
+    if (!setting->choices) {
+        printf("%g: %s (%s%g to %g%s)\n", setting->initial, setting->summary,
+               setting->whole ? "whole, " : "", setting->least, setting->most,
+               setting->per_layer ? "; or a list, as in 1,1,4" : "");
+        return;
+    }
+    printf("%s: %s (", setting->choices[(size_t)setting->initial], setting->summary);
+    for (const char *const *word = setting->choices; *word; word++)
+        printf("%s%s", *word, word[1] ? " or " : ")\n");
+}
+
+static void print_rule(const pla_rule_info *rule) {
+    printf("%-14s %s\n%*s", rule->name, rule->summary, INDENT, "");
+    print_demands(rule, true);
+    printf("; ");
+    print_demands(rule, false);
+    putchar('\n');
+    print_defaults(&rule->defaults);
+    for (size_t i = 0; i < rule->option_count; i++)
+        print_setting(&rule->options[i]);
+}
+
+/* ---- As JSON ---- */
 
 /* Takes both over. NULL if either is, or if memory ran out. */
 static json_t *appended(json_t *array, json_t *item) {
@@ -21,18 +70,39 @@ static json_t *appended(json_t *array, json_t *item) {
 }
 
 static json_t *setting_to_json(const pla_rule_option *setting) {
-    return json_pack("{s:s, s:s, s:f, s:o, s:o, s:b}", "name", setting->name, "summary",
-                     setting->summary, "default", setting->initial, "least",
-                     real_or_null(setting->least), "most", real_or_null(setting->most), "whole",
-                     setting->whole);
+    if (!setting->choices)
+        return json_pack("{s:s, s:s, s:f, s:o, s:o, s:b, s:b}", "name", setting->name, "summary",
+                         setting->summary, "default", setting->initial, "least",
+                         real_or_null(setting->least), "most", real_or_null(setting->most), "whole",
+                         setting->whole, "per_layer", setting->per_layer);
+    json_t *choices = json_array();
+    for (const char *const *word = setting->choices; *word; word++)
+        choices = appended(choices, json_string(*word));
+    return json_pack("{s:s, s:s, s:s, s:o}", "name", setting->name, "summary", setting->summary,
+                     "default", setting->choices[(size_t)setting->initial], "choices", choices);
+}
+
+static json_t *demands_to_json(const pla_rule_info *rule, bool dropped) {
+    json_t *demands = json_array();
+    for (size_t i = 0; pla_rule_demand(i); i++)
+        if (drops(rule, i) == dropped)
+            demands = appended(demands, json_string(pla_rule_demand(i)));
+    return demands;
+}
+
+static json_t *defaults_to_json(const pla_rule_defaults *own) {
+    return json_pack("{s:s*, s:s*, s:s*, s:o*}", "net", own->net, "optimizer", own->optimizer,
+                     "schedule", own->schedule, "rate_share",
+                     own->rate_share > 0 ? json_real(own->rate_share) : NULL);
 }
 
 static json_t *rule_to_json(const pla_rule_info *rule) {
     json_t *settings = json_array();
     for (size_t i = 0; i < rule->option_count; i++)
         settings = appended(settings, setting_to_json(&rule->options[i]));
-    return json_pack("{s:s, s:s, s:o}", "name", rule->name, "summary", rule->summary, "options",
-                     settings);
+    return json_pack("{s:s, s:s, s:o, s:o, s:o, s:o}", "name", rule->name, "summary", rule->summary,
+                     "drops", demands_to_json(rule, true), "keeps", demands_to_json(rule, false),
+                     "defaults", defaults_to_json(&rule->defaults), "options", settings);
 }
 
 static json_t *rules_to_json(void) {
@@ -55,7 +125,7 @@ static pla_status run(command_line *line, pla_error *error) {
 
 const command rules_command = {
     .name = "rules",
-    .summary = "List the learning rules, with their options and defaults",
+    .summary = "List the learning rules, what each drops of backpropagation, and their options",
     .example = "plastica rules --json",
     .run = run,
 };

@@ -2,6 +2,7 @@
 
 import contextlib
 import ctypes
+import itertools
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -14,24 +15,38 @@ from numpy.typing import ArrayLike
 from plastica import _library
 from plastica._c import rules as c_rules
 from plastica._c.rules import NEEDS_SLOPES, RuleWriter
-from plastica._c.step import NONE, StepCallback
+from plastica._c.step import NONE, ParameterInfo, StepCallback, StepRelay
 from plastica._data import pointer_to
 from plastica._library import filled, whole
 from plastica._pending import Pending
 from plastica._views import as_array
 from plastica.tensor import Shape, Tensor, Writer
+from plastica.tensor import count as count
 
 
 @dataclass(frozen=True)
 class Option:
-    """A number that a rule's user may set in `rule_options`. An int default takes whole numbers."""
+    """What a rule's user may set in `rule_options`. An int default takes whole numbers."""
 
     name: str
-    default: float
+    default: float | str
     _: KW_ONLY
     least: float = -np.inf
     most: float = np.inf
+    per_layer: bool = False  # it takes one number, or a list with one for each layer
+    choices: Sequence[str] = ()  # it takes one of these words
     summary: str = ""
+
+
+@dataclass(frozen=True, eq=False)
+class Parameter:
+    """One of the tensors that the net learns."""
+
+    name: str  # such as "layer2.weight"
+    tensor: Tensor
+    layer: int  # the first that uses it
+    is_matrix: bool  # and not a bias, a gain or a threshold
+    carries_error: bool  # errors go back through it, to a hidden layer or an earlier time step
 
 
 class Rule(ABC):
@@ -74,7 +89,7 @@ class Pass:
         return self._writer.tensor("activity", self._address, _layer(layer))
 
     def prediction(self, layer: int) -> Tensor:
-        """The value that the layer before predicts for this one."""
+        """The value that the layers that feed this one predict for it."""
         return self._writer.tensor("prediction", self._address, _layer(layer))
 
 
@@ -91,14 +106,37 @@ class Step:
         self.input = writer.tensor("input")
         self.target = writer.tensor("target")  # classes are one-hot
 
-    def option(self, name: str) -> Any:
-        """The value of one of the rule's `options`: an int if its default is, else a float."""
+    def option(self, name: str, layer: int = 1) -> Any:
+        """The value of one of the rule's `options`, at that layer if it has one for each.
+
+        It is an int or a word if the option's default is, else a float.
+        """
         options = self._descriptor.rule.options
         for index, option in enumerate(options):
             if option.name == name:
-                value = self._writer.call("option", index)
+                value = self._writer.call("layer_option", index, _layer(layer))
+                if option.choices:
+                    return option.choices[int(value)]
                 return int(value) if isinstance(option.default, int) else value
         raise ValueError(f"the rule has no option {name!r}, only {[o.name for o in options]}")
+
+    # ---- The graph ----
+
+    def feeds(self, layer: int, later: int) -> bool:
+        """Whether `layer` is an input of `later`."""
+        return bool(self._writer.call("feeds", _layer(layer), _layer(later)))
+
+    def is_sequence(self, layer: int) -> bool:
+        """Whether the layer has time steps."""
+        return bool(self._writer.call("is_sequence", _layer(layer)))
+
+    def is_recurrent(self, layer: int) -> bool:
+        """Whether each of the layer's time steps feeds the next."""
+        return bool(self._writer.call("is_recurrent", _layer(layer)))
+
+    def place_after_activation(self) -> None:
+        """Before any pass: each hidden layer's value is to be taken after its activation."""
+        self._writer.call("place_after_activation")
 
     # ---- Tensors that last ----
 
@@ -113,6 +151,20 @@ class Step:
     def feedback(self, layer: int) -> Tensor:
         """The layer's fixed random matrix, [units, inputs]."""
         return self._writer.tensor("feedback", _layer(layer))
+
+    def feedback_for(self, weight: Tensor) -> Tensor:
+        """The same for any weight: it is shaped like the transpose."""
+        return self._writer.tensor("feedback_for", self._writer.number(weight))
+
+    def parameters(self) -> list[Parameter]:
+        """All that the net learns. A tied weight is there once."""
+        found, info = [], ParameterInfo()
+        for index in itertools.count():
+            if not self._writer.call("parameter", index, ctypes.byref(info)):
+                break
+            name, tensor = _library.decode(info.name), Tensor(self._writer, info.tensor)
+            found.append(Parameter(name, tensor, info.layer, info.is_matrix, info.carries_error))
+        return found
 
     def keep(
         self, name: str, start: tuple[int, int] | ArrayLike, init: str | None = None
@@ -156,8 +208,7 @@ class Step:
         None if they do not reach it.
         """
         arguments = self._address(base), _layer(layer), self._by_layer(moves)
-        number = self._writer.call("prediction_change", *arguments)
-        return None if number == NONE else Tensor(self._writer, number)
+        return self._tensor_or_none("prediction_change", *arguments)
 
     # ---- Errors ----
 
@@ -173,10 +224,34 @@ class Step:
         """Adds every element to the step's loss."""
         self._writer.call("tally", self._writer.number(losses))
 
+    def pull(self, at: Pass, layer: int, errors: Mapping[int, Tensor | None]) -> Tensor | None:
+        """The error that reaches the layer from all those that it feeds, given theirs by layer.
+
+        None if none of them has one.
+        """
+        by_layer = self._by_layer(errors, with_output=True)
+        return self._tensor_or_none("pull", self._address(at), _layer(layer), by_layer)
+
+    def use_feedback(self, weight: Tensor, feedback: Tensor | None) -> None:
+        """From here on, errors go back through `feedback` and not through `weight`, transposed.
+
+        None undoes it.
+        """
+        back = self._writer.optional(feedback)
+        self._writer.call("use_feedback", self._writer.number(weight), back)
+
+    def use_relay(self, relay: Callable[[Tensor], Tensor] | None) -> None:
+        """From here on, each time step of a recurrent layer takes `relay(pull)` for its error.
+
+        `pull` is the error that reaches the step, from above and from the future. None undoes it.
+        """
+        function = StepRelay() if relay is None else self._descriptor.relay(relay, self._writer)
+        self._writer.call("use_relay", function, None)
+
     def send_back(
         self, at: Pass, layer: int, error: Tensor, feedback: Tensor | None = None
     ) -> Tensor:
-        """From the error of the layer's value to that of the layer before.
+        """In a chain: from the error of the layer's value to that of the layer before.
 
         It is (error @ feedback) * slope, and `feedback` is the transposed weight unless given.
         """
@@ -218,6 +293,14 @@ class Step:
         yield
         self._writer.call("end_repeat")
 
+    def until(self, excess: Tensor) -> None:
+        """Inside `repeat`: leaves it, here, once the sum of the elements is 0 or less."""
+        self._writer.call("until", self._writer.number(excess))
+
+    def probe(self, name: str, value: Tensor, layer: int = 0) -> None:
+        """While the step is probed, adds the sum of `value`, for a mean sample, to that series."""
+        self._writer.call("probe", _text("a name", name), _layer(layer), self._writer.number(value))
+
     def compute(self, formula: str, *tensors: Tensor) -> Tensor:
         """A formula such as "x * sigmoid(y)", where x, y and z are the tensors in order."""
         operands = self._writer.operands(tensors)
@@ -239,6 +322,10 @@ class Step:
         callback = self._descriptor.callback(function, len(tensors))
         return self._writer.tensor("call", callback, None, *operands, *sizes)
 
+    def _tensor_or_none(self, name: str, *arguments: object) -> Tensor | None:
+        number = self._writer.call(name, *arguments)
+        return None if number == NONE else Tensor(self._writer, number)
+
     def _pass(self, name: str, *arguments: object) -> Pass:
         return Pass(self._writer, self._writer.call(name, *arguments))
 
@@ -253,27 +340,24 @@ class Step:
         return self._address(at), _layer(layer), self._writer.number(error)
 
     def _by_layer(
-        self, tensors: Mapping[int, Tensor | None], input: Tensor | None = None
+        self,
+        tensors: Mapping[int, Tensor | None],
+        input: Tensor | None = None,
+        with_output: bool = False,
     ) -> ctypes.Array[ctypes.c_int]:
         if not isinstance(tensors, Mapping):
             raise ValueError(f"expected a dict of tensors by layer, not a {type(tensors).__name__}")
         numbers = (ctypes.c_int * (self.layers + 1))(self._writer.optional(input))
+        last = self.layers if with_output else self.layers - 1
         for layer, tensor in tensors.items():
-            if not 0 <= _layer(layer) < self.layers:
-                raise ValueError(f"layers 0 to {self.layers - 1} can be set, not layer {layer}")
+            if not 0 <= _layer(layer) <= last:
+                raise ValueError(f"layers 0 to {last} can be set, not layer {layer}")
             numbers[layer] = self._writer.optional(tensor) or numbers[layer]
         return numbers
 
 
 def _layer(layer: object) -> int:
     return whole("a layer", layer)
-
-
-def count(name: str, value: object) -> int:
-    """`value`, if it is a whole number from 1 that C can take."""
-    if (number := whole(name, value)) < 1:
-        raise ValueError(f"{name} must be at least 1, not {number}")
-    return number
 
 
 def _sizes(shape: object) -> tuple[int, int]:
@@ -292,14 +376,19 @@ def _text(name: str, value: object) -> bytes:
 def _option_struct(option: object) -> c_rules.RuleOption:
     if not isinstance(option, Option):
         raise ValueError(f"a rule's options must each be a plastica.Option, not {option!r}")
+    choices = list(option.choices)
+    if (choices or isinstance(option.default, str)) and option.default not in choices:
+        raise ValueError(f"the default of {option.name} must be one of its choices, {choices}")
     return filled(
         c_rules.RuleOption,
         name=option.name.replace("_", "-"),
         summary=option.summary,
-        initial=option.default,
+        initial=choices.index(str(option.default)) if choices else option.default,
         least=option.least,
         most=option.most,
         whole=isinstance(option.default, int),
+        per_layer=option.per_layer,
+        choices=_library.texts(choices) if choices else None,
     )
 
 
@@ -345,6 +434,21 @@ class _Descriptor:
             return bool(self._pending.attempt(_fill, result, function, inputs, count))
 
         self._callbacks.append(StepCallback(run))
+        return self._callbacks[-1]
+
+    def relay(self, function: Callable[[Tensor], Tensor], writer: Writer) -> object:
+        """A `pla_step_relay` that has `function` write its part of the step."""
+
+        def write(pull: int) -> int:
+            return writer.number(function(Tensor(writer, pull)))
+
+        def run(address: int, pull: int, _context: object) -> int:
+            number = self._pending.attempt(write, pull)
+            if self._pending.exception is not None:
+                _library.lib.step_fail(address, b"its relay raised an exception")
+            return number or NONE
+
+        self._callbacks.append(StepRelay(run))
         return self._callbacks[-1]
 
     def _write(self, address: int, _context: object) -> None:

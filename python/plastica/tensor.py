@@ -6,12 +6,19 @@ from numbers import Real
 from typing import Any, NoReturn, Self
 
 from plastica._c.step import NONE, ProductForm
-from plastica._library import decode, encode, lib
+from plastica._library import decode, encode, lib, whole
 from plastica.formula import Arithmetic, literal, where
 
 Shape = tuple[int | None, int]  # None rows: one for each sample of the batch
 
 OPERAND_NAMES = "xyz"
+
+
+def count(name: str, value: object) -> int:
+    """`value`, if it is a whole number from 1 that C can take."""
+    if (number := whole(name, value)) < 1:
+        raise ValueError(f"{name} must be at least 1, not {number}")
+    return number
 
 
 class Writer:
@@ -84,6 +91,20 @@ class Tensor(Arithmetic):
         return self._shape
 
     @property
+    def positions(self) -> int:
+        """The rows that each sample has: one for each of its pixels or time steps."""
+        return int(self._writer.call("positions", self._number))
+
+    def reshape(self, positions: int, columns: int) -> "Tensor":
+        """Each sample's numbers in their order. A single position of those columns is repeated."""
+        sizes = count("positions", positions), count("columns", columns)
+        return self._writer.tensor("reshape", self._number, *sizes)
+
+    def transpose(self) -> "Tensor":
+        """A transposed copy, of a tensor with a fixed number of rows. In a product, use `T`."""
+        return self._writer.tensor("transpose", self._number)
+
+    @property
     def T(self) -> "Transposed":
         """The transpose, for use on one side of `@`."""
         return Transposed(self)
@@ -127,7 +148,9 @@ class Tensor(Arithmetic):
 class Transposed(Arithmetic):
     """A tensor's transpose, which is never formed: a product reads the tensor the other way."""
 
-    ONLY_IN_PRODUCTS = "a transpose can only stand on one side of @: transpose last"
+    ONLY_IN_PRODUCTS = (
+        "a transpose can only stand on one side of @: transpose last, or call transpose()"
+    )
 
     def __init__(self, tensor: Tensor) -> None:
         self.T = tensor

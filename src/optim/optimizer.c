@@ -19,7 +19,7 @@
 enum { WIDE = 128, MOST_BOOST = 16 }; /* see pla_optimizer_default_rate */
 
 /* The fed scalars. Changes arrive as sums, so 1 / rows goes into the coefficients. */
-enum { PER_ROW, KEEP, STRIDE, EPSILON, GAIN, SQUARE_GAIN };
+enum { PER_ROW, KEEP, STRIDE, EPSILON, GAIN, SQUARE_GAIN, RATE };
 
 /* What all the updates of a step share. */
 typedef struct {
@@ -107,6 +107,14 @@ double pla_optimizer_default_rate(const pla_optimizer *optimizer, int most_input
     return optimizer->method->default_rate * narrowness * fmin(1, 4 * (1 - optimizer->momentum));
 }
 
+double pla_optimizer_decay_share(const pla_optimizer *optimizer) {
+    return fmin(1, methods[0].default_rate / optimizer->method->default_rate);
+}
+
+bool pla_optimizer_corrects_start(const pla_optimizer *optimizer) {
+    return optimizer->method->write == write_adamw;
+}
+
 bool pla_optimizer_keeps_mean(const pla_optimizer *optimizer) {
     return optimizer->method->mean_gain > 0 || optimizer->momentum > 0;
 }
@@ -117,6 +125,23 @@ bool pla_optimizer_keeps_mean_square(const pla_optimizer *optimizer) {
 
 pla_tensor pla_per_row(pla_program *program) {
     return pla_fed(program, PER_ROW);
+}
+
+pla_tensor pla_kept_share(pla_program *program) {
+    return pla_fed(program, KEEP);
+}
+
+/* The correction that pla_optimizer_feed makes for each step, made for each update. */
+static void correct_start(writer *w, pla_warmth warmth) {
+    pla_program *program = w->program;
+    pla_tensor one = pla_spread(program, PLA_ONE, 1);
+    blend(w, PLA_MIX, &warmth.mean, MEAN_MEMORY, pla_constant(program, 1 - MEAN_MEMORY), one);
+    blend(w, PLA_MIX, &warmth.mean_square, SQUARE_MEMORY, pla_constant(program, 1 - SQUARE_MEMORY),
+          one);
+    pla_tensor root = PLA_MAP(program, PLA_SQRT, .in = {warmth.mean_square});
+    w->epsilon = pla_advance(program, PLA_NONE, pla_constant(program, w->optimizer->epsilon), root);
+    w->stride = pla_advance(program, PLA_NONE, pla_fed(program, RATE),
+                            PLA_MAP(program, PLA_DIVIDE, .in = {root, warmth.mean}));
 }
 
 static void clip(const writer *w, pla_update *updates, size_t count) {
@@ -144,7 +169,9 @@ void pla_optimizer_write(const pla_optimizer *optimizer, pla_program *program, p
                 pla_fed(program, EPSILON),
                 pla_fed(program, GAIN),
                 pla_fed(program, SQUARE_GAIN)};
-    pla_tensor keep = pla_fed(program, KEEP);
+    pla_tensor keep = pla_kept_share(program);
+    if (count > 0 && updates[0].warmth.mean)
+        correct_start(&w, updates[0].warmth);
     if (optimizer->clip > 0)
         clip(&w, updates, count);
     for (size_t i = 0; i < count; i++) {
@@ -171,12 +198,13 @@ void pla_optimizer_feed(const pla_optimizer *optimizer, double rate, size_t step
     double per_row = 1 / (double)rows, stride = rate, epsilon = optimizer->epsilon;
     if (method->write == write_sgd && optimizer->momentum == 0)
         stride *= per_row; /* the change goes straight into the weight */
-    if (method->write == write_adamw) {
+    if (pla_optimizer_corrects_start(optimizer)) {
         double root_share = sqrt(warmed(SQUARE_MEMORY, step + 1));
         stride *= root_share / warmed(MEAN_MEMORY, step + 1);
         epsilon *= root_share;
     }
     scalars[PER_ROW] = (float)per_row;
+    scalars[RATE] = (float)rate;
     scalars[KEEP] = kept_share(rate * optimizer->decay, step);
     scalars[STRIDE] = (float)stride;
     scalars[EPSILON] = (float)epsilon;

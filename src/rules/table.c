@@ -7,7 +7,11 @@
 #include "base/spelling.h"
 #include "rules/table.h"
 
-#define RULES(X) X(backprop) X(fa) X(pc)
+// clang-format off
+#define RULES(X) \
+    X(perceptron) X(backprop) X(fa) X(dfa) X(sign) X(kolen_pollack) \
+    X(pc) X(pc_fixed) X(zil) X(ipc) X(epc)
+// clang-format on
 
 #define DECLARE(name) extern const pla_rule pla_rule_##name;
 #define POINT(name) &pla_rule_##name,
@@ -27,13 +31,15 @@ static pla_status find_rule(const char *name, const pla_rule **rule, pla_error *
     return PLA_OK;
 }
 
-static pla_status read_value(const pla_rule_option *option, const char *text, double *value,
-                             pla_error *error) {
-    if (pla_parse_number(text, '.', value) && *value >= option->least && *value <= option->most &&
-        (!option->whole || *value == floor(*value)))
-        return PLA_OK;
-    return PLA_FAIL(error, PLA_ERROR_OPTION, "%s must be a %snumber from %.7g to %.7g, not '%s'",
-                    option->name, option->whole ? "whole " : "", option->least, option->most, text);
+const pla_rule_info *pla_rule_named(const char *name) {
+    const pla_rule *rule;
+    return name && find_rule(name, &rule, NULL) == PLA_OK ? &rule->info : NULL;
+}
+
+const char *pla_rule_demand(size_t index) {
+    static const char *const demands[] = {"two-way synapses", "weight transport",
+                                          "global error path"};
+    return index < PLA_COUNT(demands) ? demands[index] : NULL;
 }
 
 /* "KEY=VALUE" or "RULE.KEY=VALUE". One aimed at another rule is checked, and has no effect. */
@@ -49,16 +55,12 @@ static pla_status read_setting(const char *setting, const pla_rule *rule, pla_se
     if (strchr(name, '.') && strcmp(strsep(&key, "."), rule->info.name) != 0)
         PLA_TRY(find_rule(name, &aim, error));
     size_t index;
-    double value;
     (void)snprintf(kind, sizeof kind, "%s option", aim->info.name);
     PLA_TRY(pla_find_name(kind, key, aim->info.options, aim->info.option_count,
                           sizeof(pla_rule_option), &index, error));
-    PLA_TRY(read_value(&aim->info.options[index], equals + 1, &value, error));
-    if (aim == rule) {
-        settings->values[index] = value;
-        settings->given[index] = true;
-    }
-    return PLA_OK;
+    pla_settings unused = {0};
+    return pla_settings_read(aim == rule ? settings : &unused, &aim->info, index, equals + 1,
+                             error);
 }
 
 static pla_status check_own_rule(const pla_rule *rule, pla_error *error) {
@@ -71,10 +73,11 @@ static pla_status check_own_rule(const pla_rule *rule, pla_error *error) {
     if (!(rule->epsilon >= 0 && rule->epsilon <= 1))
         return PLA_FAIL(error, PLA_ERROR_OPTION, "a rule's epsilon must be from 0 to 1");
     for (size_t i = 0; i < rule->info.option_count; i++)
-        if (!pla_is_utf8(rule->info.options[i].name) || !isfinite(rule->info.options[i].initial))
+        if (!pla_option_is_sound(&rule->info.options[i]))
             return PLA_FAIL(error, PLA_ERROR_OPTION,
-                            "option %zu of %s needs a name and a finite default", i + 1,
-                            rule->info.name);
+                            "option %zu of %s needs a name, and a default that is finite or one of "
+                            "its choices",
+                            i + 1, rule->info.name);
     return PLA_OK;
 }
 

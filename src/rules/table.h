@@ -3,14 +3,7 @@
 #define PLA_RULES_TABLE_H
 
 #include "graph/graph.h"
-
-enum { PLA_MOST_OPTIONS = 16 };
-
-/* The values of a rule's options. */
-typedef struct {
-    double values[PLA_MOST_OPTIONS];
-    bool given[PLA_MOST_OPTIONS]; /* the rule may suit the others to the net */
-} pla_settings;
+#include "rules/settings.h"
 
 /* Finds the rule that `options` ask for, and reads its settings. */
 pla_status pla_choose_rule(const pla_train_options *options, const pla_rule **rule,

@@ -28,6 +28,16 @@ static pla_status check_ranges(const pla_train_options *options, pla_error *erro
     return PLA_OK;
 }
 
+/* Unless it was given, it suits the optimiser: one with a higher rate gets less. */
+static void add_rules_decay(pla_recipe *recipe) {
+    size_t index;
+    if (!pla_find_option(&recipe->rule.info, recipe->rule.decay_option, &index))
+        return;
+    if (!recipe->settings.given[index])
+        recipe->settings.values[index] *= pla_optimizer_decay_share(&recipe->optimizer);
+    recipe->optimizer.decay += recipe->settings.values[index];
+}
+
 pla_status pla_recipe_read(const pla_train_options *options, pla_recipe *recipe, pla_error *error) {
     *recipe = (pla_recipe){.options = options ? *options : (pla_train_options){0}};
     pla_train_options *own = &recipe->options;
@@ -35,7 +45,10 @@ pla_status pla_recipe_read(const pla_train_options *options, pla_recipe *recipe,
     const pla_rule *rule;
     PLA_TRY(pla_choose_rule(own, &rule, &recipe->settings, error));
     recipe->rule = *rule;
+    own->optimizer = own->optimizer ? own->optimizer : rule->info.defaults.optimizer;
+    own->schedule = own->schedule ? own->schedule : rule->info.defaults.schedule;
     PLA_TRY(pla_optimizer_from(own, &recipe->optimizer, error));
+    add_rules_decay(recipe);
     PLA_TRY(pla_find_schedule(own->schedule, &recipe->schedule, error));
     PLA_TRY(pla_find_device(own->device, &recipe->device, error));
     recipe->optimizer.epsilon = rule->epsilon > 0 ? rule->epsilon : USUAL_EPSILON;
@@ -58,18 +71,19 @@ pla_status pla_recipe_suit(pla_recipe *recipe, const pla_graph *graph, pla_error
     for (int i = 0; i < graph->parameter_count; i++)
         if (graph->parameters[i].shape.rows > most_inputs)
             most_inputs = graph->parameters[i].shape.rows;
-    return pla_recipe_set_rate(recipe, pla_optimizer_default_rate(&recipe->optimizer, most_inputs),
-                               error);
+    double rate = pla_optimizer_default_rate(&recipe->optimizer, most_inputs),
+           share = recipe->rule.info.defaults.rate_share;
+    return pla_recipe_set_rate(recipe, share > 0 ? share * rate : rate, error);
 }
 
 pla_status pla_recipe_set_rate(pla_recipe *recipe, double rate, pla_error *error) {
     if (!(rate > 0 && rate < MOST_RATE))
         return PLA_FAIL(error, PLA_ERROR_OPTION, "rate must be above 0 and below %g, not %g",
                         MOST_RATE, rate);
-    if (rate * recipe->options.decay >= 1)
+    if (rate * recipe->optimizer.decay >= 1)
         return PLA_FAIL(error, PLA_ERROR_OPTION,
                         "rate times decay is %g, which would wipe the weights out at each step",
-                        rate * recipe->options.decay);
+                        rate * recipe->optimizer.decay);
     recipe->options.rate = rate;
     return PLA_OK;
 }
@@ -103,29 +117,15 @@ void pla_recipe_fit(pla_recipe *recipe, size_t rows) {
     }
 }
 
-static json_t *settings_to_json(const pla_recipe *recipe) {
-    json_t *settings = json_object();
-    for (size_t i = 0; i < recipe->rule.info.option_count; i++) {
-        const pla_rule_option *option = &recipe->rule.info.options[i];
-        double value = recipe->settings.values[i];
-        json_t *number = option->whole ? json_integer((json_int_t)value) : json_real(value);
-        if (json_object_set_new(settings, option->name, number) != 0) {
-            json_decref(settings);
-            return NULL;
-        }
-    }
-    return settings;
-}
-
 /* The seed is text, as a JSON number cannot hold 64 bits. */
 json_t *pla_recipe_to_json(const pla_recipe *recipe, size_t rows, size_t epochs_run) {
     const pla_train_options *o = &recipe->options;
     return json_pack(
         "{s:s, s:o, s:s, s:s, s:f, s:f, s:f, s:f, s:f, s:I, s:I, s:b, s:o, s:I, s:I, s:b, s:I}",
-        "rule", o->rule, "settings", settings_to_json(recipe), "optimizer", o->optimizer,
-        "schedule", o->schedule, "rate", o->rate, "momentum", o->momentum, "decay", o->decay,
-        "clip", o->clip, "warmup", o->warmup, "epochs", (json_int_t)o->epochs, "batch",
-        (json_int_t)o->batch, "in_order", o->in_order, "seed",
+        "rule", o->rule, "settings", pla_settings_to_json(&recipe->settings, &recipe->rule.info),
+        "optimizer", o->optimizer, "schedule", o->schedule, "rate", o->rate, "momentum",
+        o->momentum, "decay", o->decay, "clip", o->clip, "warmup", o->warmup, "epochs",
+        (json_int_t)o->epochs, "batch", (json_int_t)o->batch, "in_order", o->in_order, "seed",
         json_sprintf("%llu", (unsigned long long)o->seed), "rows", (json_int_t)rows, "epochs_run",
         (json_int_t)epochs_run, "balanced", o->balanced, "patience", (json_int_t)o->patience);
 }

@@ -7,6 +7,7 @@ from ctypes import (
     c_bool,
     c_char_p,
     c_double,
+    c_int,
     c_size_t,
     c_uint,
     c_void_p,
@@ -24,6 +25,17 @@ class RuleOption(Structure):
         ("least", c_double),
         ("most", c_double),
         ("whole", c_bool),
+        ("per_layer", c_bool),
+        ("choices", POINTER(c_char_p)),
+    )
+
+
+class RuleDefaults(Structure):
+    _fields_ = (
+        ("net", c_char_p),
+        ("optimizer", c_char_p),
+        ("schedule", c_char_p),
+        ("rate_share", c_double),
     )
 
 
@@ -33,6 +45,10 @@ class RuleInfo(Structure):
         ("summary", c_char_p),
         ("options", POINTER(RuleOption)),
         ("option_count", c_size_t),
+        ("drops", c_uint),
+        ("defaults", RuleDefaults),
+        ("raise_for_signal", c_char_p),
+        ("lower_to_settle", c_char_p),
     )
 
 
@@ -46,9 +62,13 @@ class Rule(Structure):
         ("context", c_void_p),
         ("needs", c_uint),
         ("epsilon", c_double),
+        ("decay_option", c_char_p),
     )
 
 
 PROTOTYPES: dict[str, tuple[Any, ...]] = {
     "rule_at": (POINTER(RuleInfo), c_size_t),
+    "rule_named": (POINTER(RuleInfo), c_char_p),
+    "rule_demand": (c_char_p, c_size_t),
+    "step_layer_option": (c_double, c_void_p, c_size_t, c_int),
 }

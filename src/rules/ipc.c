@@ -1,0 +1,68 @@
+/* Incremental predictive coding (Salvatori, Song, Yordanov, Millidge and others, 2024).
+ *
+ * As `pc`, but the weights change at every settling step, from the same errors as the states:
+ *
+ *   e[l]  = x[l] − (f(x[l−1]) W[l] + b[l])
+ *   x[l] += state-rate (−e[l] + (e[l+1] W[l+1]ᵀ) * f′(x[l]))
+ *   ΔW[l] = f(x[l−1])ᵀ e[l],  which the optimiser takes at once
+ *
+ * Every weight goes through the optimiser at every step, even with a change of zero. */
+#include "rules/settling.h"
+
+static const pla_rule_option options[] = {
+    PLA_OPTION_STEPS(4, " (by default, no fewer than twice the hidden layers)"),
+    PLA_OPTION_STATE_RATE(0.2),
+    PLA_OPTIONS_OF_ENERGY,
+    PLA_OPTION_PLACEMENT,
+};
+
+/* The weights have changed since the forward pass, so each prediction is made afresh. */
+static void look(pla_settling *s) {
+    pla_step *step = s->step;
+    if (s->steps_written == 0) {
+        pla_settling_look_at_states(s);
+        return;
+    }
+    pla_tensor x[PLA_MOST_NODES + 1] = {pla_step_input(step)};
+    for (int l = 1; l < s->last; l++)
+        x[l] = pla_add(&step->program, pla_step_value(step, s->start, l), s->unknowns[l]);
+    s->now = pla_step_clamp(step, x);
+    for (int l = 1; l < s->last; l++)
+        pla_settling_set_gap(
+            s, l, pla_subtract(&step->program, x[l], pla_step_prediction(step, s->now, l)));
+    pla_settling_set_output(s, pla_step_prediction(step, s->now, s->last));
+    pla_settling_find_pulls(s);
+}
+
+static void learn(pla_settling *s) {
+    pla_step *step = s->step;
+    pla_settling_accumulate(s);
+    pla_parameter_info weight;
+    for (size_t i = 0; pla_step_parameter(step, i, &weight); i++)
+        if (!step->updates[i].change)
+            pla_step_learn(step, weight.tensor,
+                           pla_step_compute(step, "0", weight.tensor, PLA_NONE, PLA_NONE));
+    pla_step_apply(step);
+}
+
+static void write_step(pla_step *step, void *context) {
+    (void)context;
+    if (pla_optimizer_corrects_start(step->brief.optimizer))
+        step->updates[0].warmth =
+            (pla_warmth){pla_step_keep(step, "ones.mean", 1, 1, NULL, NULL),
+                         pla_step_keep(step, "ones.mean_square", 1, 1, NULL, NULL)};
+    pla_settling s;
+    pla_settling_start(&s, step, 2);
+    s.look = look;
+    s.at_each_step = learn;
+    s.is_global = true; /* a weight's momentum makes an error wherever it is */
+    pla_settle(&s);
+}
+
+const pla_rule pla_rule_ipc = {
+    .info = {"ipc", "incremental predictive coding: weights change at every settling step", options,
+             PLA_COUNT(options), PLA_DROPS_GLOBAL_ERROR, .defaults.rate_share = 0.25,
+             .raise_for_signal = "steps", .lower_to_settle = "state-rate"},
+    .write = write_step,
+    .needs = PLA_NEEDS_SLOPES,
+};
