@@ -97,7 +97,8 @@ def test_rules_lists_each_rule_with_its_options(plastica):
     for rule in rules.values():
         assert rule["summary"] in text
         for option in rule["options"]:
-            assert f"--set {option['name']}={option['default']:g}" in text
+            default = option["default"] if "choices" in option else f"{option['default']:g}"
+            assert f"--set {option['name']}={default}:" in text
 
 
 def test_inspect_tells_the_columns_the_layers_and_the_training(plastica, fruit_model):

@@ -40,6 +40,14 @@ static inline pla_model *make_model(const problem *p, const char *net, const cha
     return model;
 }
 
+/* The built-in rules that can train hidden layers; NULL past the last. */
+static inline const char *deep_rule(size_t index) {
+    for (size_t i = 0; pla_rule_at(i); i++)
+        if (!pla_rule_at(i)->defaults.net && index-- == 0)
+            return pla_rule_at(i)->name;
+    return NULL;
+}
+
 /* Returns the number of threads that it took. */
 static inline int train(pla_model *model, const problem *p, pla_train_options options) {
     pla_trainer *trainer = NULL;

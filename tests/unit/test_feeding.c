@@ -23,9 +23,11 @@ static pla_data *some_rows(const problem *p, size_t first, size_t count) {
 static void feeds_add_up_to_a_run_whatever_is_tried_between_them(void **state) {
     (void)state;
     problem p = make_problem(23, 6, 3, 1);
-    for (size_t rule = 0; pla_rule_at(rule); rule++) {
+    for (size_t rule = 0; deep_rule(rule); rule++) {
         pla_train_options options = {
-            pla_rule_at(rule)->name, .schedule = "constant", .epochs = 1, .rate = 2e-3, .batch = 5,
+            deep_rule(rule),        (const char *[]){"kolen-pollack.shared-decay=0", NULL},
+            .schedule = "constant", .epochs = 1,
+            .rate = 2e-3,           .batch = 5,
             .in_order = true};
         pla_model *run = make_model(&p, NET, NULL), *fed = make_model(&p, NET, NULL);
         train(run, &p, options);

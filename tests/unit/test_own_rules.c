@@ -6,12 +6,12 @@
 static void formulas_can_restate_the_built_in_activation_and_loss(void **state) {
     (void)state;
     problem p = make_problem(23, 6, 3, 1);
-    for (size_t rule = 0; pla_rule_at(rule); rule++) {
+    for (size_t rule = 0; deep_rule(rule); rule++) {
         pla_model *built_in = make_model(&p, "dense 20, tanh", "squared");
         pla_model *custom = make_model(
             &p, "dense 20, custom(2 * sigmoid(max(x + x, -99)) - 1; 1 - tanh(x) * tanh(x))",
             "custom((x - y) * (x - y) / 2; x - y)");
-        pla_train_options options = {pla_rule_at(rule)->name, .optimizer = "sgd", .epochs = 5};
+        pla_train_options options = {deep_rule(rule), .optimizer = "sgd", .epochs = 5};
         train(built_in, &p, options);
         train(custom, &p, options);
         NEAR(distance(built_in, custom), 0, 2e-6);

@@ -262,10 +262,9 @@ static void step_units_compute_xor_but_cannot_be_trained_through(void **state) {
     MUST(pla_predictor_create(model, NULL, &predictor, &error));
     NEAR(loss_of(predictor, &p), (log1p(exp(-5)) + log1p(exp(-4))) / 2, 1e-6);
     pla_trainer *trainer = NULL;
-    for (size_t i = 0; pla_rule_at(i); i++)
-        MUST_FAIL(pla_trainer_create(model, p.data,
-                                     &(pla_train_options){.rule = pla_rule_at(i)->name}, &trainer,
-                                     &error),
+    for (size_t i = 0; deep_rule(i); i++)
+        MUST_FAIL(pla_trainer_create(model, p.data, &(pla_train_options){.rule = deep_rule(i)},
+                                     &trainer, &error),
                   PLA_ERROR_OPTION, "'step' (item 2 of the net)");
     pla_predictor_free(predictor);
     pla_model_free(model);
