@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "clock.h"
+#include "print.h"
 
 enum { BAR_CELLS = 24, USUAL_COLUMNS = 80 };
 
@@ -72,9 +73,17 @@ bool progress_show(const pla_progress *progress, void *context) {
     return true;
 }
 
+void progress_warn(progress_display *display, const char *warning) {
+    if (display->bar_drawn)
+        (void)fputs("\r\033[K", stderr);
+    display->bar_drawn = false;
+    print_line(stderr, "warning: %s", warning);
+}
+
 void progress_end(progress_display *display, bool finished) {
     if (finished && !display->latest_shown)
         show_latest(display);
     if (display->bar_drawn)
         (void)fputc('\n', stderr);
+    display->bar_drawn = false;
 }

@@ -17,6 +17,9 @@ progress_display progress_start(pla_task task);
 /* Its context is a progress_display. It shows few of the steps. */
 pla_progress_callback progress_show;
 
+/* Prints a line of its own, in place of the bar. */
+void progress_warn(progress_display *display, const char *warning);
+
 /* Shows the last step of a run that `finished`, and ends the bar's line. */
 void progress_end(progress_display *display, bool finished);
 

@@ -12,11 +12,13 @@ typedef struct {
     const char *widths, *activation;
 } hidden_layers;
 
-static pla_status read_options(command_line *line, recipe *asked, hidden_layers *hidden,
-                               pla_error *error) {
+enum { MOST_OWN_OPTIONS = 16 };
+
+static pla_status read_options(command_line *line, const option *own, recipe *asked,
+                               hidden_layers *hidden, pla_error *error) {
     pla_model_options *model = &asked->model;
     pla_train_options *training = &asked->training;
-    const option options[] = {
+    const option shared[] = {
         {"target", "COLUMN", read_name, &asked->target,
          "the column to predict, by name or number (default: the last), several as in a,b, or a "
          "NumPy file",
@@ -41,8 +43,6 @@ static pla_status read_options(command_line *line, recipe *asked, hidden_layers 
          0},
         {"init", "NAME", read_name, &model->init,
          "fan-in, he, glorot, lecun, zero, uniform:LIMIT or normal:DEVIATION", 0},
-        {"rule", "NAME", read_name, &training->rule, "one of plastica rules (default: backprop)",
-         0},
         {"set", "KEY=VALUE", read_listed, &asked->settings, "an option of the rule; may repeat", 0},
         {"freeze", "LAYERS", read_layers, &asked->frozen,
          "layers that keep their first weights, as in 1,2", 0},
@@ -64,11 +64,15 @@ static pla_status read_options(command_line *line, recipe *asked, hidden_layers 
         {"seed", "N", read_seed, &training->seed, "of every random choice (default: 0)", 0},
         THREADS_OPTION(&training->threads),
         DEVICE_OPTION(&training->device),
-        {"output", "MODEL", read_name, &asked->output_path, "save the model here", 'o'},
         {"quiet", NULL, read_flag, &asked->quiet, "no notes and no progress", 'q'},
         JSON_OPTION(&asked->json),
         {0},
     };
+    option options[MOST_OWN_OPTIONS + sizeof shared / sizeof *shared];
+    size_t count = 0;
+    for (; own[count].name && count < MOST_OWN_OPTIONS; count++)
+        options[count] = own[count];
+    memcpy(options + count, shared, sizeof shared);
     return command_line_read(line, options, error);
 }
 
@@ -119,20 +123,118 @@ static pla_status expand_hidden(recipe *asked, const hidden_layers *hidden, pla_
     return PLA_OK;
 }
 
-pla_status recipe_read(command_line *line, recipe *asked, pla_error *error) {
-    *asked = (recipe){.validation = NAN};
+/* What is not given keeps the value that it has in `asked`. */
+static pla_status read_over(command_line *line, const option *own, recipe *asked,
+                            pla_error *error) {
     hidden_layers hidden = {0};
-    TRY(read_options(line, asked, &hidden, error));
+    TRY(read_options(line, own, asked, &hidden, error));
     TRY(check_combinations(asked, &hidden, error));
     if (hidden.widths)
         TRY(expand_hidden(asked, &hidden, error));
     asked->data_path = line->operands[0];
     asked->model.seed = asked->training.seed;
     asked->training.settings = asked->settings.items;
-    asked->training.frozen = asked->frozen.items[0] ? asked->frozen.items : NULL;
+    if (asked->frozen.items[0])
+        asked->training.frozen = asked->frozen.items;
+    return PLA_OK;
+}
+
+pla_status recipe_read_shared(command_line *line, const option *own, recipe *asked,
+                              pla_error *error) {
+    *asked = (recipe){.validation = NAN};
+    return read_over(line, own, asked, error);
+}
+
+static pla_status read_for_one_model(command_line *line, recipe *asked, pla_error *error) {
+    pla_train_options *training = &asked->training;
+    const option own[] = {
+        {"rule", "NAME", read_name, &training->rule, "one of plastica rules (default: backprop)",
+         0},
+        {"output", "MODEL", read_name, &asked->output_path, "save the model here", 'o'},
+        {"checkpoint", NULL, read_flag, &asked->checkpoint,
+         "save the rule's and the optimiser's state with it, for --resume", 0},
+        {"stop-after", "N", read_count, &asked->stop_after,
+         "stop the run after its epoch N, and save a checkpoint", 0},
+        {"resume", "MODEL", read_name, &asked->resume_path,
+         "go on training this model, by default with its options", 0},
+        {"probes", "FILE", read_name, &asked->probes_path,
+         "write each layer's angles, energies and dead units over time, as CSV", 0},
+        {"probe-every", "N", read_count, &training->probe_every,
+         "steps between two probes (default: an epoch)", 0},
+        {"trace", NULL, read_flag, &asked->trace,
+         "print the first step of a tiny net, number by number", 0},
+        {0},
+    };
+    TRY(read_over(line, own, asked, error));
+    training->probes = asked->probes_path != NULL;
+    if (training->probe_every && !asked->probes_path)
+        return WRONG_CALL(error, "--probe-every needs --probes");
+    if ((asked->checkpoint || asked->stop_after) && !asked->output_path)
+        return WRONG_CALL(error, "--checkpoint and --stop-after need --output");
+    if (asked->trace && asked->json)
+        return WRONG_CALL(error, "give --trace or --json, not both");
+    const pla_model_options *model = &asked->model;
+    if (asked->resume_path &&
+        (model->net || model->loss || model->init || model->task || model->unscaled))
+        return WRONG_CALL(error, "the model of --resume has its net, loss, task and scaling: leave "
+                                 "out the options that choose them");
+    return PLA_OK;
+}
+
+static bool differs(const char *given, const char *recorded) {
+    return given && (!recorded || strcmp(given, recorded) != 0);
+}
+
+static pla_status join_settings(recipe *asked, const char *const *recorded, pla_error *error) {
+    size_t count = 0;
+    while (recorded && recorded[count])
+        count++;
+    const char **all = asked->all_settings = calloc(count + MOST_LISTED + 1, sizeof *all);
+    if (!all)
+        return OUT_OF_MEMORY(error);
+    for (size_t i = 0; i < count; i++)
+        all[i] = recorded[i];
+    memcpy(all + count, asked->settings.items, sizeof asked->settings.items);
+    asked->training.settings = all;
+    return PLA_OK;
+}
+
+/* Reads the line once more, over the options of the model's last run. Those were chosen for its
+ * rule and optimiser, so with others only those stay that decide the split. */
+static pla_status read_over_resumed(command_line *line, recipe *asked, pla_error *error) {
+    pla_train_options recorded;
+    TRY(pla_model_load(asked->resume_path, &asked->resumed, error));
+    TRY(pla_model_train_options(asked->resumed, &recorded, error));
+    if (differs(asked->training.rule, recorded.rule) ||
+        differs(asked->training.optimizer, recorded.optimizer))
+        recorded = (pla_train_options){.rule = recorded.rule,
+                                       .seed = recorded.seed,
+                                       .resume = true,
+                                       .held_out = recorded.held_out};
+    *asked = (recipe){.validation = NAN, .resumed = asked->resumed, .training = recorded};
+    command_line_free(line);
+    *line = (command_line){.command = line->command, .count = line->count, .words = line->words};
+    TRY(read_for_one_model(line, asked, error));
+    /* Another split would score the model on rows that it has learned. */
+    if (isnan(asked->validation) && (recorded.held_out > 0 || !asked->training.patience))
+        asked->validation = recorded.held_out;
+    asked->model.task = pla_model_task(asked->resumed);
+    return join_settings(asked, recorded.settings, error);
+}
+
+pla_status recipe_read(command_line *line, recipe *asked, pla_error *error) {
+    *asked = (recipe){.validation = NAN};
+    TRY(read_for_one_model(line, asked, error));
+    if (asked->resume_path)
+        TRY(read_over_resumed(line, asked, error));
+    const pla_rule_info *rule = asked->training.rule ? pla_rule_named(asked->training.rule) : NULL;
+    if (rule && !asked->model.net)
+        asked->model.net = rule->defaults.net;
     return pla_train_options_check(&asked->training, error);
 }
 
 void recipe_free(recipe *asked) {
     free(asked->hidden_net);
+    free(asked->all_settings);
+    pla_model_free(asked->resumed);
 }

@@ -6,17 +6,26 @@
 
 typedef struct {
     const char *data_path, *target, *weight, *test_path, *test_target, *output_path;
-    double validation; /* the share to hold out; NaN if not given */
+    const char *resume_path, *probes_path;
+    pla_model *resumed; /* from `resume_path` */
+    size_t stop_after;  /* epochs; 0 for never */
+    double validation;  /* the share to hold out; NaN if not given */
     pla_model_options model;
     pla_train_options training;
-    bool quiet, json;
+    bool quiet, json, checkpoint, trace;
     text_list settings;
+    const char **all_settings; /* those of the resumed run, then the given ones */
     layer_list frozen;
     char *hidden_net; /* the net that --hidden stands for */
 } recipe;
 
 /* `asked` needs freeing whatever the status, and points into `line` and into itself. */
 pla_status recipe_read(command_line *line, recipe *asked, pla_error *error);
+
+/* For a command that trains many models: it has its `own` options in place of those that choose
+ * the rule and say what becomes of the one model. The training options are not checked. */
+pla_status recipe_read_shared(command_line *line, const option *own, recipe *asked,
+                              pla_error *error);
 void recipe_free(recipe *asked);
 
 #endif

@@ -1,5 +1,6 @@
 /* plastica train: fits a model, scores it once, and saves it. */
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "clock.h"
@@ -8,6 +9,7 @@
 #include "output.h"
 #include "print.h"
 #include "progress.h"
+#include "readings.h"
 #include "recipe.h"
 #include "score.h"
 #include "trial.h"
@@ -18,9 +20,10 @@ typedef struct {
     recipe asked;
     const char *test_path;                  /* NULL if there is no test data */
     pla_data *all, *kept, *held_out, *test; /* the last three may be NULL */
-    pla_model *model;
-    json_t *untrained; /* its description */
+    pla_model *model, *created;             /* the first may be the resumed one */
+    json_t *untrained;                      /* its description */
     pla_trainer *trainer;
+    progress_display display;
     double seconds;
 } training_run;
 
@@ -48,17 +51,32 @@ static pla_status score_part(const training_run *job, pla_score *score, pla_erro
     return score_model(job->model, part.data, part.path, where, score, error);
 }
 
-static pla_status check_output(const recipe *asked, pla_error *error) {
+/* The model may replace the one that is resumed. */
+static pla_status check_outputs(const recipe *asked, pla_error *error) {
+    const char *inputs[] = {asked->data_path,   asked->target,      asked->test_path,
+                            asked->test_target, asked->resume_path, asked->output_path};
+    size_t count = sizeof inputs / sizeof *inputs;
+    if (asked->probes_path && asked->output_path &&
+        strcmp(asked->probes_path, asked->output_path) == 0)
+        return WRONG_CALL(error, "--probes and --output name the same file");
+    if (asked->probes_path)
+        TRY(output_check(asked->probes_path, inputs, count, error));
+    if (!asked->output_path)
+        return PLA_OK;
     if (output_is_stream(asked->output_path))
         return FAIL(error, PLA_ERROR_SYSTEM, "cannot write %s: a model needs a regular file",
                     asked->output_path);
-    const char *inputs[] = {asked->data_path, asked->target, asked->test_path, asked->test_target};
-    return output_check(asked->output_path, inputs, sizeof inputs / sizeof *inputs, error);
+    return output_check(asked->output_path, inputs, count - 2, error);
+}
+
+static double share_to_hold_out(const recipe *asked) {
+    return isnan(asked->validation) ? usual_validation : asked->validation;
 }
 
 static pla_status read_and_split(training_run *job, pla_error *error) {
     const recipe *asked = &job->asked;
-    pla_read_options options = {.target = asked->target, .weight = asked->weight};
+    pla_read_options options = {
+        .target = asked->target, .model = asked->resumed, .weight = asked->weight};
     TRY(pla_data_read(asked->data_path, &options, &job->all, error));
     /* The held-out rows either stop the training early, or stand in for test data. */
     bool stops_early = asked->training.patience > 0;
@@ -66,7 +84,7 @@ static pla_status read_and_split(training_run *job, pla_error *error) {
     if (!job->test_path && (stops_early || !(asked->validation > 0)) &&
         pla_data_has_test_part(asked->data_path))
         job->test_path = asked->data_path;
-    double share = isnan(asked->validation) ? usual_validation : asked->validation;
+    double share = share_to_hold_out(asked);
     if ((job->test_path && !stops_early) || share == 0)
         return PLA_OK;
     TRY(pla_data_split(job->all, asked->model.task, share, asked->training.seed, &job->kept,
@@ -79,7 +97,9 @@ static pla_status read_and_split(training_run *job, pla_error *error) {
 
 static pla_status create_model(training_run *job, pla_error *error) {
     TRY(read_and_split(job, error));
-    TRY(pla_model_create(training_rows(job), &job->asked.model, &job->model, error));
+    if (!job->asked.resumed)
+        TRY(pla_model_create(training_rows(job), &job->asked.model, &job->created, error));
+    job->model = job->created ? job->created : job->asked.resumed;
     return description_of(job->model, &job->untrained, error);
 }
 
@@ -105,22 +125,84 @@ static void print_plan(const training_run *job) {
                used->optimizer, used->rate, where);
 }
 
+/* A run that was stopped must go on as it began, lest it end as another one without a word. */
+static pla_status check_resumed(const training_run *job, pla_error *error) {
+    const recipe *asked = &job->asked;
+    pla_progress stopped;
+    if (!pla_model_has_checkpoint(job->model, &stopped)) {
+        if (!asked->quiet)
+            print_line(stderr, "%-11s %s has no checkpoint, so only its weights go on", "resuming",
+                       asked->resume_path);
+        return PLA_OK;
+    }
+    if (pla_trainer_progress(job->trainer)->step != stopped.step)
+        return WRONG_CALL(
+            error,
+            "the run in %s stopped in epoch %zu of %zu, and needs the same rule, "
+            "optimizer, epochs, batch and rows (DATA, --validation, --test, --weight)",
+            asked->resume_path, stopped.epoch, stopped.epochs);
+    if (stopped.step && !asked->quiet)
+        print_line(stderr, "%-11s after step %zu of %zu", "resuming", stopped.step, stopped.steps);
+    return PLA_OK;
+}
+
+static pla_status print_trace(const training_run *job, pla_error *error) {
+    char *text;
+    TRY(pla_trainer_trace(job->trainer, NULL, &text, error));
+    for (char *rest = text; rest;)
+        print_line(stdout, "%s", strsep(&rest, "\n"));
+    free(text);
+    return output_flush(stdout, "standard output", error);
+}
+
+static void print_warnings(training_run *job) {
+    for (const char *warning; (warning = pla_trainer_warning(job->trainer));)
+        progress_warn(&job->display, warning);
+}
+
+static bool follow(const pla_progress *progress, void *context) {
+    training_run *job = context;
+    size_t stop_after = job->asked.stop_after;
+    print_warnings(job);
+    if (!job->asked.quiet)
+        progress_show(progress, &job->display);
+    return !(stop_after && progress->epoch_ended && progress->epoch >= stop_after);
+}
+
 static pla_status fit(training_run *job, pla_error *error) {
     const recipe *asked = &job->asked;
     pla_train_options options = asked->training;
     options.validation = options.patience ? job->held_out : NULL;
+    options.held_out = job->held_out ? share_to_hold_out(asked) : 0;
     double started = clock_seconds();
     pla_status status =
         pla_trainer_create(job->model, training_rows(job), &options, &job->trainer, error);
     TRY(about_data(asked->data_path, status, error));
+    if (asked->resumed)
+        TRY(check_resumed(job, error));
+    if (asked->trace)
+        TRY(print_trace(job, error));
     if (!asked->quiet)
         print_plan(job);
     description_warn_of_case(job->untrained, asked->data_path);
-    progress_display display = progress_start(pla_model_task(job->model));
-    status = pla_trainer_run(job->trainer, asked->quiet ? NULL : progress_show, &display, error);
+    job->display = progress_start(pla_model_task(job->model));
+    status = pla_trainer_run(job->trainer, follow, job, error);
     job->seconds = clock_seconds() - started;
-    progress_end(&display, status == PLA_OK);
+    status = status == PLA_STOPPED ? PLA_OK : status;
+    progress_end(&job->display, status == PLA_OK);
+    print_warnings(job);
+    /* The readings tell most where the run has diverged. */
+    if (asked->probes_path && (status == PLA_OK || status == PLA_ERROR_DIVERGED))
+        TRY(readings_write(job->trainer, asked->probes_path, error));
     return status;
+}
+
+static pla_status save(const training_run *job, pla_error *error) {
+    const recipe *asked = &job->asked;
+    if (!asked->checkpoint && !asked->stop_after)
+        return pla_model_save(job->model, asked->output_path, error);
+    TRY(pla_trainer_checkpoint(job->trainer, error));
+    return pla_model_save_with_checkpoint(job->model, asked->output_path, error);
 }
 
 typedef struct {
@@ -178,7 +260,7 @@ static pla_status report(const training_run *job, const pla_score *score, pla_er
     print_remarks(job, score, done);
     if (job->asked.json)
         return print_json(result_to_json(job, score, done), error);
-    if (job->asked.training.patience)
+    if (job->asked.training.patience || job->asked.stop_after)
         printf("ran %zu of %zu epochs\n", done.epochs, pla_trainer_options(job->trainer)->epochs);
     score_print(job->model, score, part_to_score(job).name, job->seconds);
     return PLA_OK;
@@ -187,14 +269,13 @@ static pla_status report(const training_run *job, const pla_score *score, pla_er
 static pla_status train(training_run *job, command_line *line, pla_error *error) {
     const recipe *asked = &job->asked;
     TRY(recipe_read(line, &job->asked, error));
-    if (asked->output_path)
-        TRY(check_output(asked, error));
+    TRY(check_outputs(asked, error));
     TRY(about_data(asked->data_path, create_model(job, error), error));
     if (job->test_path)
         TRY(read_test(job, error));
     TRY(fit(job, error));
     if (asked->output_path)
-        TRY(pla_model_save(job->model, asked->output_path, error));
+        TRY(save(job, error));
     pla_score score;
     TRY(score_part(job, &score, error));
     return report(job, &score, error);
@@ -205,7 +286,7 @@ static pla_status run(command_line *line, pla_error *error) {
     pla_status status = train(&job, line, error);
     pla_trainer_free(job.trainer);
     json_decref(job.untrained);
-    pla_model_free(job.model);
+    pla_model_free(job.created);
     pla_data_free(job.test);
     pla_data_free(job.held_out);
     pla_data_free(job.kept);

@@ -29,7 +29,7 @@ def copy(tmp_path_factory):
 
 def test_the_safetensors_package_opens_a_model(plastica, fruit_model):
     metadata, described = metadata_of(fruit_model), plastica.json("inspect", fruit_model)
-    assert (metadata["format"], metadata["format_version"]) == ("plastica", "1")
+    assert (metadata["format"], metadata["format_version"]) == ("plastica", "2")
     assert (metadata["net"], metadata["loss"]) == ("dense 8, relu, dense 3", "cross-entropy")
     assert json.loads(metadata["transform"])["target"]["labels"] == ["lime", "melon", "plum"]
     assert json.loads(metadata["training"])["rule"] == "backprop"
@@ -74,7 +74,7 @@ def test_a_model_that_the_package_rewrote_still_loads(plastica, fruit_model, fru
 @pytest.mark.parametrize(
     ("tensors", "metadata", "cause"),
     [
-        ({}, {"format_version": "2"}, "version"),
+        ({}, {"format_version": "3"}, "version"),
         ({}, {"format": "pt"}, "not a Plastica model"),
         ({}, {"net": "dense 8, wobble, dense 3"}, "wobble"),
         ({}, {"transform": "{"}, "transform"),

@@ -2,8 +2,10 @@
 
 import csv
 
+import numpy as np
 import pytest
 from conftest import ROOT
+from safetensors.numpy import load_file
 
 MODELS = sorted((ROOT / "tests/models").glob("*/*.safetensors"))
 
@@ -28,3 +30,11 @@ def test_a_stored_model_predicts_as_it_did(plastica, model):
     assert new_header == header
     for new, old in zip(new_rows, rows, strict=True):
         assert all(agree(*cells) for cells in zip(new, old, strict=True)), (new, old)
+
+
+def test_a_stored_checkpoint_ends_as_it_did(plastica, tmp_path):
+    folder, ended = ROOT / "tests/models/2", tmp_path / "ended"
+    stopped = folder / "stopped.safetensors"
+    plastica("train", folder / "rows.csv", "--resume", stopped, "-o", ended)
+    for name, weights in load_file(folder / "classes.safetensors").items():
+        np.testing.assert_allclose(load_file(ended)[name], weights, atol=1e-4)

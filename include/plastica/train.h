@@ -43,6 +43,14 @@ typedef struct {
     const pla_data *validation;  /* scored after each epoch; must outlive the trainer */
     size_t patience; /* stop after so many epochs without a lower validation loss, at the best */
     bool watch;      /* keep each step's activities, errors and changes for pla_trainer_tensor */
+
+    /* Go on from the model's checkpoint, if it has one. The rule's tensors are taken by name, and
+     * the optimiser's state if it is for the same rule and optimiser. A run that was stopped goes
+     * on where it was, given the same data, epochs and batch; otherwise a new one follows it. */
+    bool resume;
+    double held_out; /* only for the model's record: the share of rows that the caller split off */
+    bool probes;     /* make the readings of probes.h: before the first step, and then... */
+    size_t probe_every; /* ...after this many steps and at the end; by default after each epoch */
 } pla_train_options;
 
 /* Checks the names and ranges in `options`, so that a wrong call fails before data is read. */
@@ -94,14 +102,36 @@ PLA_API pla_status pla_trainer_set_rate(pla_trainer *trainer, double rate, pla_e
  * fed, `epochs` and `batch` stay as they were given. */
 PLA_API const pla_train_options *pla_trainer_options(const pla_trainer *trainer);
 
+/* Where the run stands. */
+PLA_API const pla_progress *pla_trainer_progress(const pla_trainer *trainer);
+
 /* The tensors that the trainer keeps; false past the last. What you write there between two calls
  * takes effect.
  * - The rule's: "layer2.weight.feedback", and those of pla_step_keep by their names.
- * - If it is fed, the optimiser's: "layer1.weight.mean" and "layer1.weight.mean_square".
+ * - The optimiser's: "layer1.weight.mean" and "layer1.weight.mean_square".
  * - With `watch`, the last step's "layer1.activity" and "layer1.error" [rows, units], as the rule
  *   accumulated them (a larger batch moves these), and "layer1.weight.change": the mean descent
  *   direction that the rule handed to the optimiser. */
 PLA_API bool pla_trainer_tensor(pla_trainer *trainer, size_t index, pla_view *view);
 PLA_API void pla_trainer_free(pla_trainer *trainer);
+
+/* ---- Stopping and resuming ---- */
+
+/* Gives the model a checkpoint: a copy of the rule's tensors, the optimiser's averages and the
+ * place in the run. A progress callback may call it. The model drops it at the next step. */
+PLA_API pla_status pla_trainer_checkpoint(pla_trainer *trainer, pla_error *error);
+
+/* As pla_model_save, which leaves the checkpoint out; pla_model_load reads it back. */
+PLA_API pla_status pla_model_save_with_checkpoint(const pla_model *model, const char *path,
+                                                  pla_error *error);
+
+/* `progress`, which may be NULL, gets the epochs and steps of a run that was stopped, or zeros. */
+PLA_API bool pla_model_has_checkpoint(const pla_model *model, pla_progress *progress);
+
+/* The options that the model was last trained with, and `resume`. They live as long as the model.
+ * The threads, the device, the validation data and the code of one's own rule are not among them.
+ */
+PLA_API pla_status pla_model_train_options(pla_model *model, pla_train_options *options,
+                                           pla_error *error);
 
 #endif

@@ -1,5 +1,6 @@
 """What `Classifier` and `Regressor` share."""
 
+import contextlib
 from abc import ABCMeta, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, fields
@@ -20,6 +21,7 @@ from plastica._monitor import History, Monitor
 from plastica._predictor import Doubles
 from plastica._trainer import Callback, OwnRule, Trainer
 from plastica._views import Floats
+from plastica.probes import Readings
 
 
 @dataclass(eq=False, repr=False)
@@ -29,7 +31,7 @@ class Estimator(BaseEstimator, metaclass=ABCMeta):  # type: ignore[misc]
     hidden: Sequence[int] | int | None = (256, 256)
     net: str | None = None
     rule: str | OwnRule | None = "backprop"
-    rule_options: Mapping[str, float] | None = None
+    rule_options: Mapping[str, object] | None = None
     epochs: int | None = None
     batch_size: int | None = None
     learning_rate: float | None = None
@@ -51,6 +53,8 @@ class Estimator(BaseEstimator, metaclass=ABCMeta):  # type: ignore[misc]
     validation_fraction: float | None = None
     patience: int | None = None
     frozen: Sequence[int] | None = None
+    warm_start: bool = False
+    probes: bool | int = False
     device: str | None = None
     verbose: bool = False
     callbacks: Sequence[Callback] | None = None
@@ -64,9 +68,9 @@ class Estimator(BaseEstimator, metaclass=ABCMeta):  # type: ignore[misc]
 
     def _adopt(self, model: Model, seed: int, history: History) -> None:
         self.history_ = history
+        self.probes_ = Readings()
         self._seed = seed
-        self._rule_state: dict[str, Floats] = {}
-        self._feeder: Trainer | None = None
+        self._trainer: Trainer | None = None  # while `fit` runs, and between calls of `partial_fit`
         self._feeder_recipe: object = None
         self._model = model
 
@@ -84,9 +88,20 @@ class Estimator(BaseEstimator, metaclass=ABCMeta):  # type: ignore[misc]
         """Writable views: "layer1.weight" [inputs, units], "layer1.bias" [1, units], and so on."""
         return self._fitted_model().tensors()
 
-    def save(self, path: FilePath) -> None:
-        """Writes a model file, for `plastica.load` and the `plastica` command."""
-        self._fitted_model().save(path)
+    def save(self, path: FilePath, checkpoint: bool = False) -> None:
+        """Writes a model file, for `plastica.load` and the `plastica` command.
+
+        With `checkpoint` it also holds the rule's and the optimiser's state, to train on from.
+        """
+        model = self._fitted_model()
+        with model.lock:
+            if checkpoint:
+                self._checkpoint()
+            model.save(path, checkpoint)
+
+    def _checkpoint(self) -> None:
+        if self._trainer is not None:
+            self._trainer.checkpoint()
 
     @classmethod
     def _from_model(cls, model: Model) -> Self:
@@ -104,36 +119,56 @@ class Estimator(BaseEstimator, metaclass=ABCMeta):  # type: ignore[misc]
             self.feature_names_in_ = np.array([column["name"] for column in columns], object)
 
     def __getstate__(self) -> dict[str, Any]:
-        """A pickle has the rule's state, but not the optimiser's."""
+        """A pickle has the rule's and the optimiser's state, as the model's checkpoint."""
         state = dict(super().__getstate__())
-        if "_feeder" in state:
-            state.update(_feeder=None, _feeder_recipe=None, _rule_state=self._latest_rule_state())
+        if "_model" in state:
+            self._checkpoint()
+        if "_trainer" in state:
+            state.update(_trainer=None, _feeder_recipe=None)
         return state
 
     # ---- Training ----
 
     def fit(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
-        """Trains a new model. After Ctrl-C it has the weights that it had reached."""
-        self._forget()
+        """Trains a new model, or with `warm_start`, goes on with the one that it has.
+
+        After Ctrl-C it has the weights that it had reached.
+        """
+        if not (goes_on := self.warm_start and self.__sklearn_is_fitted__()):
+            self._forget()
         _parameters.check(self._settings())
-        self._learn_targets(X, y)
-        seed = _parameters.seed(self.random_state)
+        if goes_on:
+            self._checkpoint()
+        else:
+            self._learn_targets(X, y)
+        seed = self._seed if goes_on else _parameters.seed(self.random_state)
         training, validation = self._split(self._data(X, y, sample_weight), seed)
-        model = self._new_model(training, seed)
+        model = self._model if goes_on else self._new_model(training, seed)
         options = self._train_options()
-        options["patience"] = _parameters.patience(self._settings())
+        options |= {"patience": _parameters.patience(self._settings()), "resume": True}
+        options["held_out"] = _parameters.validation_share(self._settings())
         trainer = Trainer(model, training, validation=validation, seed=seed, **options)
-        monitor = self._monitor([])
-        self._adopt(model, seed, monitor.history)
+        monitor = self._monitor(self.history_ if goes_on else [])
+        if not goes_on:
+            self._adopt(model, seed, monitor.history)
+        try:
+            self._run(trainer, monitor)
+        except DivergedError:
+            if not goes_on:
+                self._forget()
+            raise
+        return self
+
+    def _run(self, trainer: Trainer, monitor: Monitor) -> None:
+        self._trainer, self._feeder_recipe = trainer, None
         try:
             with monitor:
                 trainer.run(monitor)
-        except DivergedError:
-            self._forget()
-            raise
         finally:
-            self._rule_state = trainer.rule_state()
-        return self
+            self._trainer = None
+            self.probes_ += trainer.readings()
+            with contextlib.suppress(ValueError, DivergedError):  # the run's own failure, again
+                trainer.checkpoint()
 
     def _feed(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None) -> Self:
         _parameters.check(self._settings())
@@ -145,6 +180,8 @@ class Estimator(BaseEstimator, metaclass=ABCMeta):  # type: ignore[misc]
             feeder = self._feeder_for(self._train_options())
             with self._monitor(self.history_) as monitor:
                 feeder.feed(data, Feed.EPOCH, monitor)
+            if self.probes:
+                self.probes_ += feeder.readings()
         except Exception:
             if is_new and not self.history_:
                 self._forget()
@@ -167,23 +204,20 @@ class Estimator(BaseEstimator, metaclass=ABCMeta):  # type: ignore[misc]
         return Model(data, task=self._task, seed=seed, **options)
 
     def _train_options(self) -> dict[str, Any]:
-        return _parameters.train_options(self._settings())
+        return _parameters.train_options(self._settings()) | _parameters.probe_options(self.probes)
 
     def _feeder_for(self, options: dict[str, Any]) -> Trainer:
         """The trainer of the last `partial_fit`, unless more than the rate has changed since."""
         del options["epochs"], options["schedule"], options["warmup"]
         rate, rule = options.pop("rate"), options.pop("rule")
         recipe = rule, rate is None, repr(options)
-        if self._feeder is None or recipe != self._feeder_recipe:
-            feeder = Trainer(self._model, rule=rule, rate=rate, seed=self._seed, **options)
-            feeder.restore(self._latest_rule_state())
-            self._feeder, self._feeder_recipe = feeder, recipe
+        if self._trainer is None or recipe != self._feeder_recipe:
+            self._checkpoint()
+            options |= {"rule": rule, "rate": rate, "seed": self._seed, "resume": True}
+            self._trainer, self._feeder_recipe = Trainer(self._model, **options), recipe
         elif rate is not None:
-            self._feeder.set_rate(rate)
-        return self._feeder
-
-    def _latest_rule_state(self) -> dict[str, Floats]:
-        return self._rule_state if self._feeder is None else self._feeder.rule_state()
+            self._trainer.set_rate(rate)
+        return self._trainer
 
     def _monitor(self, history: History) -> Monitor:
         return Monitor(history, self.callbacks, bool(self.verbose))

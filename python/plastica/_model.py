@@ -21,7 +21,7 @@ from plastica._views import Floats, tensors_of
 
 FilePath = str | os.PathLike[str]
 
-_free = ctypes.CFUNCTYPE(None, ctypes.c_void_p)(("free", ctypes.CDLL(None)))
+free = ctypes.CFUNCTYPE(None, ctypes.c_void_p)(("free", ctypes.CDLL(None)))
 
 
 def net_text(hidden: Iterable[int], activation: str) -> str:
@@ -67,9 +67,10 @@ class Model:
         outputs = range(lib.model_outputs(self))
         self.output_names = [decode(lib.model_output_name(self, i)) for i in outputs]
 
-    def save(self, path: FilePath) -> None:
+    def save(self, path: FilePath, checkpoint: bool = False) -> None:
+        save = lib.model_save_with_checkpoint if checkpoint else lib.model_save
         with self.lock:
-            call(lib.model_save, self, _encoded_path(path))
+            call(save, self, _encoded_path(path))
 
     def describe(self) -> dict[str, Any]:
         with self.lock:
@@ -79,7 +80,7 @@ class Model:
         try:
             return dict(json.loads(ctypes.string_at(text)))
         finally:
-            _free(text)
+            free(text)
 
     def tensors(self) -> dict[str, Floats]:
         """Writable views of the weights, by name."""
@@ -117,7 +118,7 @@ class Model:
 
     def __getstate__(self) -> bytes:
         with tempfile.TemporaryDirectory() as folder:
-            self.save(path := Path(folder, "model"))
+            self.save(path := Path(folder, "model"), checkpoint=True)
             return path.read_bytes()
 
     def __setstate__(self, content: bytes) -> None:

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from plastica._library import whole
+from plastica._library import decode, encode, lib, whole
 from plastica._model import net_text
 
 Parameters = Mapping[str, Any]
@@ -33,7 +33,7 @@ _RECORDED = {
 _POSITIVE = ("epochs", "batch_size", "learning_rate", "clip", "patience", "validation_fraction")
 _NOT_NEGATIVE = ("momentum", "weight_decay", "warmup")
 _WHOLE = ("epochs", "batch_size", "patience", "n_jobs")
-_FLAGS = ("shuffle", "scale", "early_stopping")
+_FLAGS = ("shuffle", "scale", "early_stopping", "warm_start")
 
 _HIDDEN_LAYER = re.compile(r"dense (\d+), ([\w-]+), ")
 
@@ -85,9 +85,16 @@ def _net(net: str | None, hidden: Iterable[int] | int | None, activation: str | 
     return net_text(widths, "relu" if activation is None else activation)
 
 
+def _default_net(rule: object) -> str | None:
+    known = isinstance(rule, str) and lib.rule_named(encode(rule))
+    net = known.contents.defaults.net if known else None
+    return None if net is None else decode(net)
+
+
 def model_options(parameters: Parameters) -> dict[str, Any]:
+    net = _net(parameters["net"], parameters["hidden"], parameters["activation"])
     return {
-        "net": _net(parameters["net"], parameters["hidden"], parameters["activation"]),
+        "net": _default_net(parameters.get("rule")) if net is None else net,
         "loss": parameters["loss"],
         "init": parameters["init"],
         "unscaled": _is_off(parameters["scale"]),
@@ -102,6 +109,15 @@ def train_options(parameters: Parameters) -> dict[str, Any]:
         "threads": threads(parameters["n_jobs"]),
         "device": parameters["device"],
     }
+
+
+def probe_options(probes: bool | int) -> dict[str, Any]:
+    """True probes after each epoch, and a number after that many steps."""
+    if isinstance(probes, bool | np.bool_):
+        return {"probes": bool(probes)}
+    if not isinstance(probes, numbers.Integral) or probes < 1:
+        raise ValueError(f"probes must be True, False or a number of steps, not {probes!r}")
+    return {"probes": True, "probe_every": probes}
 
 
 def validation_share(parameters: Parameters) -> float | None:
@@ -137,6 +153,10 @@ def restored(description: Mapping[str, Any]) -> dict[str, Any]:
     parameters |= {name: record[key] for name, key in _RECORDED.items() if record.get(key)}
     return parameters | {
         "rule_options": record.get("settings") or None,
+        "validation_fraction": record.get("held_out"),
+        "early_stopping": bool(record.get("patience")),
+        "patience": record.get("patience") or None,
+        "frozen": record.get("frozen"),
         "shuffle": not record.get("in_order"),
         "random_state": int(record["seed"]) if "seed" in record else None,
     }

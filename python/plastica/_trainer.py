@@ -10,14 +10,16 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from plastica import _library
+from plastica._c import probes as c_probes
 from plastica._c import rules as c_rules
 from plastica._c import train as c_train
 from plastica._c.train import Feed, ProgressCallback, TrainOptions
 from plastica._data import Data, pointer_to
 from plastica._library import Handle, call, filled, lib
-from plastica._model import Model
+from plastica._model import Model, free
 from plastica._pending import Pending
 from plastica._views import Floats, tensors_of
+from plastica.probes import Reading, Readings, warn
 
 
 class Progress(NamedTuple):
@@ -33,8 +35,6 @@ class Progress(NamedTuple):
 
 
 Callback = Callable[[Progress], object]  # returns False to stop
-
-_OPTIMIZER_STATE = (".mean", ".mean_square")
 
 
 class Descriptor(Protocol):
@@ -53,16 +53,22 @@ def goes_on(verdict: object) -> bool:
     return verdict is None or bool(verdict)
 
 
-def _settings(rule_options: Mapping[str, float]) -> Iterator[str]:
+def setting_text(value: object) -> str:
+    """A list, which has a value for each layer, gives "1,1,4"."""
+    if isinstance(value, list | tuple | np.ndarray) and np.ndim(value):
+        return ",".join(map(setting_text, value))
+    return str(int(value) if isinstance(value, numbers.Integral) else value)
+
+
+def settings(rule_options: Mapping[str, object]) -> Iterator[str]:
     """{"state_rate": 0.1} gives "state-rate=0.1"."""
     if not isinstance(rule_options, Mapping):
         raise ValueError(f"rule_options must be a dict, not {rule_options!r}")
     for name, value in rule_options.items():
-        number = int(value) if isinstance(value, numbers.Integral) else value
-        yield f"{str(name).replace('_', '-')}={number}"
+        yield f"{str(name).replace('_', '-')}={setting_text(value)}"
 
 
-def _frozen_layers(frozen: Iterable[int]) -> ctypes.Array[ctypes.c_int]:
+def frozen_layers(frozen: Iterable[int]) -> ctypes.Array[ctypes.c_int]:
     if not isinstance(frozen, Iterable):
         raise ValueError(f"frozen must be a list of layers, not {frozen!r}")
     layers = [_library.whole("a frozen layer", layer) for layer in frozen]
@@ -90,7 +96,7 @@ class Trainer(Handle):
         data: Data | None = None,
         *,
         rule: str | OwnRule | None = None,
-        rule_options: Mapping[str, float] | None = None,
+        rule_options: Mapping[str, object] | None = None,
         frozen: Iterable[int] | None = None,
         class_weights: ArrayLike | None = None,
         validation: Data | None = None,
@@ -105,8 +111,8 @@ class Trainer(Handle):
             TrainOptions,
             rule=None if self._rule else rule,
             own_rule=ctypes.pointer(self._rule.struct) if self._rule else None,
-            settings=None if rule_options is None else _library.texts(_settings(rule_options)),
-            frozen=None if frozen is None else _frozen_layers(frozen),
+            settings=None if rule_options is None else _library.texts(settings(rule_options)),
+            frozen=None if frozen is None else frozen_layers(frozen),
             class_weights=None if class_weights is None else _class_weights(class_weights, model),
             validation=None if validation is None else validation._as_parameter_,
             **options,
@@ -118,14 +124,14 @@ class Trainer(Handle):
     def run(self, callback: Callback | None = None) -> bool:
         """Runs the epochs that are left. False if the callback stopped it."""
         with self._turn(), Pending() as pending:
-            return self._call(lib.trainer_run, self, self._reporter(callback, pending), None)
+            return self._learn(lib.trainer_run, self._reporter(callback, pending), None)
 
     def feed(self, data: Data, mode: Feed = Feed.EPOCH, callback: Callback | None = None) -> float:
         """Learns from more rows, and returns their mean loss."""
         loss = ctypes.c_double()
         with self._turn(), Pending() as pending:
             reporter = self._reporter(callback, pending)
-            self._call(lib.trainer_feed, self, data, mode, reporter, None, loss)
+            self._learn(lib.trainer_feed, data, mode, reporter, None, loss)
         return loss.value
 
     def set_rate(self, rate: float) -> None:
@@ -149,16 +155,35 @@ class Trainer(Handle):
         with self.model.lock:
             return tensors_of(self, lib.trainer_tensor)
 
-    def rule_state(self) -> dict[str, Floats]:
-        """Copies of the tensors that the rule keeps, such as feedback weights."""
-        tensors = self.tensors().items()
-        return {name: view.copy() for name, view in tensors if not name.endswith(_OPTIMIZER_STATE)}
+    def checkpoint(self) -> None:
+        """Gives the model all that a trainer with `resume` needs. A callback may call it."""
+        with self.model.lock:
+            call(lib.trainer_checkpoint, self)
 
-    def restore(self, state: Mapping[str, Floats]) -> None:
-        """Takes over those of another trainer's tensors that this one has too."""
-        for name, view in self.tensors().items():
-            if name in state and state[name].shape == view.shape:
-                view[...] = state[name]
+    def probe(self, data: Data | None = None) -> Readings:
+        """Probes now. Returns those readings, after any that were not yet handed over."""
+        with self._turn(), Pending():
+            self._call(lib.trainer_probe, self, data)
+            return self.readings()
+
+    def readings(self) -> Readings:
+        """Those that were made since the last call."""
+        first = ctypes.POINTER(c_probes.Reading)()
+        with self.model.lock:
+            count = lib.trainer_readings(self, first)
+            return Readings(
+                Reading(each.step, _library.decode(each.name), each.layer, each.round, each.value)
+                for each in first[:count]
+            )
+
+    def trace(self, data: Data | None = None) -> str:
+        text = ctypes.c_void_p()
+        try:
+            with self._turn(), Pending():
+                self._call(lib.trainer_trace, self, data, text)
+            return _library.decode(ctypes.string_at(text))
+        finally:
+            free(text)
 
     @contextlib.contextmanager
     def _turn(self) -> Iterator[None]:
@@ -179,10 +204,22 @@ class Trainer(Handle):
             if self._rule:
                 self._rule.raise_pending()
 
+    def _learn(self, function: Callable[..., int], *arguments: object) -> bool:
+        try:
+            return self._call(function, self, *arguments)
+        finally:
+            self._pass_warnings_on()
+
+    def _pass_warnings_on(self) -> None:
+        while warning := lib.trainer_warning(self):
+            warn(_library.decode(warning))
+
     def _reporter(self, callback: Callback | None, pending: Pending) -> object:
         """There is one even without a callback, for Ctrl-C to stop."""
 
         def wanted(pointer: Any) -> bool:
+            if pointer.contents.step < pointer.contents.steps:  # else they follow at once
+                self._pass_warnings_on()
             return callback is None or goes_on(callback(self._progress(pointer.contents)))
 
         def report(pointer: Any, _context: object) -> bool:

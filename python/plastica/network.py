@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any, Self, TypedDict, TypeVar, Unpack
+from typing import Any, Self, TypedDict, TypeVar, Unpack, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -12,11 +12,13 @@ from plastica import _parameters
 from plastica._c.data import Task
 from plastica._c.train import Feed
 from plastica._data import Data
+from plastica._library import lib
 from plastica._model import FilePath, Model
 from plastica._monitor import History, Monitor
 from plastica._predictor import Doubles
 from plastica._trainer import Callback, Progress, Trainer
 from plastica._views import Floats
+from plastica.probes import Readings
 from plastica.rule import Rule, count
 
 Key = TypeVar("Key")
@@ -26,7 +28,7 @@ class Training(TypedDict, total=False):
     """The options of a network's training, which docs/network.md describes."""
 
     rule: str | Rule
-    rule_options: Mapping[str, float]
+    rule_options: Mapping[str, object]
     optimizer: str
     learning_rate: float
     momentum: float
@@ -87,25 +89,37 @@ class Network:
             raise ValueError("give hidden or net, not both")
         loss = loss or ("cross-entropy" if classify else "squared")
         shape = {"hidden": hidden, "activation": activation, "net": net, "loss": loss, "init": init}
+        training["random_state"] = _parameters.seed(training.get("random_state"))
         model = Model(
             _blank_row(inputs, outputs, classify),
             task=Task.CLASSES if classify else Task.REGRESSION,
             classes=map(str, range(outputs)) if classify else None,
-            seed=_parameters.seed(training.get("random_state")),
+            seed=training["random_state"],
             **_parameters.model_options(shape | {"scale": False}),
         )
         self._start(model, training)
 
     @classmethod
     def load(cls, path: FilePath, **training: Unpack[Training]) -> Self:
-        """Any saved model, to predict with or to train on by the rule that `training` names."""
-        network = cls.__new__(cls)
-        network._start(Model.load(path), training)
+        """Any saved model, to predict with or to train on by the rule that `training` names.
+
+        One with a checkpoint goes on with its state, and by default with its options.
+        """
+        network, model = cls.__new__(cls), Model.load(path)
+        if lib.model_has_checkpoint(model, None):
+            training = _with_recorded(training, model)
+        network._start(model, training)
         return network
 
-    def save(self, path: FilePath) -> None:
-        """Writes the model file: the net and its weights, which predict without the rule."""
-        self._model.save(path)
+    def save(self, path: FilePath, checkpoint: bool = False) -> None:
+        """Writes the model file: the net and its weights, which predict without the rule.
+
+        With `checkpoint` it also holds the rule's and the optimiser's state, to train on from.
+        """
+        with self._model.lock:
+            if checkpoint:
+                self._trainer.checkpoint()
+            self._model.save(path, checkpoint)
 
     # ---- Learning and predicting ----
 
@@ -122,6 +136,14 @@ class Network:
         with self._model.lock:
             self._trainer.feed(_rows(x, y), Feed.TRIAL)
             return {name: change.copy() for name, change in self._matching(r"(.+)\.change")}
+
+    def probe(self, x: ArrayLike, y: ArrayLike) -> Readings:
+        """What the probes read of the step that up to 256 of these rows would cause."""
+        return self._trainer.probe(_rows(x, y))
+
+    def trace(self, x: ArrayLike, y: ArrayLike) -> str:
+        """The step that these rows would cause, number by number, for a tiny net."""
+        return self._trainer.trace(_rows(x, y))
 
     def fit(
         self, x: ArrayLike, y: ArrayLike, epochs: int = 1, callbacks: Sequence[Callback] = ()
@@ -198,12 +220,13 @@ class Network:
 
     @property
     def frozen(self) -> tuple[int, ...]:
-        """The layers that do not learn. Setting it starts the optimiser afresh."""
+        """The layers that do not learn. Thawing one starts the optimiser afresh."""
         return tuple(self._training.get("frozen") or ())
 
     @frozen.setter
     def frozen(self, layers: Sequence[int]) -> None:
-        self._start(self._model, self._training | {"frozen": layers}, self._trainer.rule_state())
+        self._trainer.checkpoint()
+        self._start(self._model, self._training | {"frozen": layers})
 
     @property
     def threads(self) -> int:
@@ -212,17 +235,14 @@ class Network:
 
     # ---- Internals ----
 
-    def _start(
-        self, model: Model, training: Training, rule_state: Mapping[str, Floats] | None = None
-    ) -> None:
+    def _start(self, model: Model, training: Training) -> None:
         if unknown := training.keys() - Training.__optional_keys__:
             raise ValueError(f"Network has no option {min(unknown)!r}")
         parameters: defaultdict[str, Any] = defaultdict(lambda: None, training)
         _parameters.check(parameters)
         options = _parameters.train_options(parameters)
         seed, watch = _parameters.seed(parameters["random_state"]), training.get("watch", True)
-        trainer = Trainer(model, seed=seed, watch=watch, **options)
-        trainer.restore(rule_state or {})
+        trainer = Trainer(model, seed=seed, watch=watch, resume=True, **options)
         self._model, self._trainer, self._training = model, trainer, training
         self._threads, self._device, self._watches = options["threads"], options["device"], watch
 
@@ -240,11 +260,22 @@ class Network:
         if not self._watches:
             raise ValueError(f"a network with watch=False does not keep its {what}")
 
-    def __getstate__(self) -> tuple[Model, Training, dict[str, Floats]]:
-        return self._model, self._training, self._trainer.rule_state()
+    def __getstate__(self) -> tuple[Model, Training]:
+        self._trainer.checkpoint()
+        return self._model, self._training
 
-    def __setstate__(self, state: tuple[Model, Training, dict[str, Floats]]) -> None:
+    def __setstate__(self, state: tuple[Model, Training]) -> None:
         self._start(*state)
+
+
+def _with_recorded(given: Training, model: Model) -> Training:
+    """Adds the options of the model's last run, unless those were for another rule or optimiser."""
+    restored = _parameters.restored(model.describe())
+    recorded: Any = {key: restored[key] for key in Training.__optional_keys__ & restored.keys()}
+    for key in ("rule", "optimizer"):
+        if (choice := given.get(key)) and getattr(choice, "name", choice) != recorded.get(key):
+            return given
+    return cast("Training", recorded | given)
 
 
 def _blank_row(inputs: int, outputs: int, classify: bool) -> Data:

@@ -102,6 +102,7 @@ void pla_model_free(pla_model *model) {
         return;
     pla_transform_free(model->transform);
     json_decref(model->training);
+    pla_checkpoint_clear(&model->checkpoint);
     pla_arena_free(&model->memory);
     free(model);
 }

@@ -5,8 +5,9 @@
 #include "data/transform.h"
 #include "graph/graph.h"
 #include "graph/loss.h"
+#include "model/checkpoint.h"
 
-enum { PLA_FORMAT_VERSION = 1 };
+enum { PLA_FORMAT_VERSION = 2 };
 
 struct pla_model {
     pla_graph graph;
@@ -14,6 +15,7 @@ struct pla_model {
     pla_transform *transform;
     pla_view *weights; /* [graph.parameter_count] */
     json_t *training;  /* how it was last trained, or NULL */
+    pla_checkpoint checkpoint;
     pla_arena memory;
 };
 

@@ -108,9 +108,8 @@ static json_int_t start_of(const pla_safetensors *stored, const char *name) {
     return json_integer_value(json_array_get(range, 0));
 }
 
-static pla_status check_tensor(const pla_safetensors *stored, pla_parameter_list list, int index,
+static pla_status check_tensor(const pla_safetensors *stored, const pla_parameter *weight,
                                pla_error *error) {
-    const pla_parameter *weight = &list.items[index];
     json_t *entry = json_object_get(stored->header, weight->name);
     if (!entry)
         return PLA_FAIL(error, PLA_ERROR_DATA, "the tensor %s is missing", weight->name);
@@ -125,22 +124,46 @@ static pla_status check_tensor(const pla_safetensors *stored, pla_parameter_list
         return PLA_FAIL(error, PLA_ERROR_DATA,
                         "the tensor %s does not fit the net: its shape must be %d by %d, of F32",
                         weight->name, weight->shape.rows, weight->shape.columns);
-    for (const pla_parameter *other = list.items; other < weight; other++) {
-        json_int_t others = start_of(stored, other->name);
-        if (start < others + bytes_of(&other->shape) && others < start + bytes_of(&weight->shape))
-            return PLA_FAIL(error, PLA_ERROR_DATA, "the file is damaged: %s overlaps %s",
-                            weight->name, other->name);
-    }
     return PLA_OK;
+}
+
+typedef struct {
+    json_int_t start, end;
+    const char *name;
+} extent;
+
+static int by_start(const void *a, const void *b) {
+    const extent *first = a, *second = b;
+    return (first->start > second->start) - (first->start < second->start);
+}
+
+static pla_status check_overlaps(const pla_safetensors *stored, pla_parameter_list list,
+                                 pla_error *error) {
+    extent *extents = calloc((size_t)list.count + 1, sizeof *extents);
+    if (!extents)
+        return PLA_OUT_OF_MEMORY(error);
+    for (int i = 0; i < list.count; i++) {
+        json_int_t start = start_of(stored, list.items[i].name);
+        extents[i] = (extent){start, start + bytes_of(&list.items[i].shape), list.items[i].name};
+    }
+    qsort(extents, (size_t)list.count, sizeof *extents, by_start);
+    pla_status status = PLA_OK;
+    for (int i = 1; status == PLA_OK && i < list.count; i++)
+        if (extents[i].start < extents[i - 1].end)
+            status = PLA_FAIL(error, PLA_ERROR_DATA, "the file is damaged: %s overlaps %s",
+                              extents[i].name, extents[i - 1].name);
+    free(extents);
+    return status;
 }
 
 pla_status pla_safetensors_check(const pla_safetensors *stored, pla_parameter_list list,
                                  pla_error *error) {
     uint64_t used = 0;
     for (int i = 0; i < list.count; i++) {
-        PLA_TRY(check_tensor(stored, list, i, error));
+        PLA_TRY(check_tensor(stored, &list.items[i], error));
         used += (uint64_t)bytes_of(&list.items[i].shape);
     }
+    PLA_TRY(check_overlaps(stored, list, error));
     if (used != stored->size)
         return PLA_FAIL(error, PLA_ERROR_DATA,
                         "the file is damaged: %llu bytes belong to none of the net's tensors",

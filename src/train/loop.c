@@ -7,30 +7,46 @@
 #include "train/trainer.h"
 
 /* An epoch's order depends on the seed and its number alone. */
-static void start_epoch(pla_trainer *trainer) {
+void pla_order_rows(pla_trainer *trainer, size_t epoch) {
     const pla_train_options *options = &trainer->recipe.options;
     pla_lesson *lesson = &trainer->lesson;
-    size_t epoch = trainer->epochs_before + ++lesson->progress.epoch, rows = lesson->examples.count;
-    lesson->epoch_rows = 0;
-    lesson->epoch_loss = 0;
+    size_t rows = lesson->examples.count;
     memcpy(lesson->order, lesson->examples.rows, rows * sizeof *lesson->order);
     if (options->in_order || lesson->batch == rows)
         return; /* one batch sums the same rows in any order */
-    pla_random stream = pla_random_stream(options->seed, PLA_RANDOM_ORDER, (uint32_t)epoch);
+    pla_random stream = pla_random_stream(options->seed, PLA_RANDOM_ORDER,
+                                          (uint32_t)(trainer->epochs_before + epoch));
     pla_random_shuffle(&stream, lesson->order, rows);
 }
 
-static pla_feed next_chunk(pla_trainer *trainer) {
+static void start_epoch(pla_trainer *trainer) {
+    pla_lesson *lesson = &trainer->lesson;
+    pla_order_rows(trainer, ++lesson->progress.epoch);
+    lesson->epoch_rows = 0;
+    lesson->epoch_loss = 0;
+}
+
+double pla_next_scalars(const pla_trainer *trainer, size_t rows, float scalars[PLA_FED_SCALARS]) {
     const pla_recipe *recipe = &trainer->recipe;
+    const pla_progress *progress = &trainer->lesson.progress;
+    double rate = recipe->options.rate;
+    if (progress->steps) /* after the run's end, it stays that of the last step */
+        rate *= pla_schedule_share(recipe->schedule, recipe->options.warmup,
+                                   progress->step - (progress->step == progress->steps),
+                                   progress->steps);
+    pla_optimizer_feed(&recipe->optimizer, rate, pla_steps_done(trainer), rows, scalars);
+    return rate;
+}
+
+static pla_feed next_chunk(pla_trainer *trainer) {
     pla_lesson *lesson = &trainer->lesson;
     pla_progress *progress = &lesson->progress;
     size_t left = lesson->examples.count - lesson->epoch_rows, rows = 0;
-    for (size_t i = 0; i < trainer->chunk_steps && rows < left; i++, progress->step++) {
+    size_t steps = pla_steps_to_next_probe(trainer);
+    steps = steps < trainer->chunk_steps ? steps : trainer->chunk_steps;
+    for (size_t i = 0; i < steps && rows < left; i++, progress->step++) {
         size_t batch = left - rows < lesson->batch ? left - rows : lesson->batch;
-        double share = pla_schedule_share(recipe->schedule, recipe->options.warmup, progress->step,
-                                          progress->steps);
-        pla_optimizer_feed(&recipe->optimizer, recipe->options.rate * share,
-                           trainer->steps_before + progress->step, batch, trainer->scalars[i]);
+        pla_next_scalars(trainer, batch, trainer->scalars[i]);
         rows += trainer->watched_rows = batch;
     }
     return (pla_feed){lesson->order + lesson->epoch_rows, rows, .scalars = trainer->scalars[0]};
@@ -80,19 +96,38 @@ static pla_status validate(pla_trainer *trainer, pla_error *error) {
     return PLA_OK;
 }
 
-static pla_status run_lesson(pla_trainer *trainer, pla_progress_callback *callback, void *context,
-                             pla_error *error) {
+pla_status pla_bring_up_to_date(pla_trainer *trainer, pla_error *error) {
+    bool behind = trainer->in_callback && !trainer->lesson.progress.epoch_ended;
+    return behind ? trainer->runner->store(trainer->runner, error) : PLA_OK;
+}
+
+static bool ask(pla_trainer *trainer, pla_progress_callback *callback, void *context) {
+    trainer->in_callback = true;
+    bool wanted = !callback || callback(&trainer->lesson.progress, context);
+    trainer->in_callback = false;
+    return wanted;
+}
+
+/* A trial, which is to be undone, leaves the checkpoint alone and is not observed. */
+static pla_status run_lesson(pla_trainer *trainer, bool is_trial, pla_progress_callback *callback,
+                             void *context, pla_error *error) {
     pla_runner *runner = trainer->runner;
     const pla_progress *progress = &trainer->lesson.progress;
     PLA_TRY(runner->load(runner, trainer->lesson.sources, error));
+    if (!is_trial)
+        PLA_TRY(pla_observe_beginning(trainer, error));
     bool wanted = true;
     while (wanted && progress->step < progress->steps) {
+        if (!is_trial && trainer->model->checkpoint.place)
+            pla_checkpoint_clear(&trainer->model->checkpoint);
         PLA_TRY(run_chunk(trainer, error));
         if (progress->epoch_ended && (callback || trainer->validation.predictor))
             PLA_TRY(runner->store(runner, error));
         if (progress->epoch_ended && trainer->validation.predictor)
             PLA_TRY(validate(trainer, error));
-        wanted = !callback || callback(progress, context);
+        if (!is_trial)
+            PLA_TRY(pla_observe(trainer, error));
+        wanted = ask(trainer, callback, context);
         if (callback && progress->epoch_ended) /* it may have changed the weights */
             PLA_TRY(runner->load(runner, NULL, error));
     }
@@ -110,23 +145,16 @@ static pla_status run_lesson(pla_trainer *trainer, pla_progress_callback *callba
 static pla_status undo_blow_up(pla_trainer *trainer, pla_error *error) {
     const pla_progress *progress = &trainer->lesson.progress;
     pla_snapshot_restore(&trainer->before);
+    const pla_rule_info *rule = &trainer->recipe.rule.info;
+    const char *option = rule->lower_to_settle;
     return PLA_FAIL(error, PLA_ERROR_DIVERGED,
-                    "training diverged in epoch %zu, by step %zu: try a rate below %g%s",
-                    trainer->epochs_before + progress->epoch,
-                    trainer->steps_before + progress->step, trainer->recipe.options.rate,
-                    trainer->recipe.rule.info.option_count ? ", or gentler settings of the rule"
-                                                           : "");
-}
-
-/* Notes in the model how it was trained, after a lesson that ended in `status`. */
-static pla_status record(pla_trainer *trainer, pla_status status, size_t rows, size_t epochs,
-                         pla_error *error) {
-    json_t *training = pla_recipe_to_json(&trainer->recipe, rows, epochs);
-    if (!training)
-        return PLA_OUT_OF_MEMORY(error);
-    json_decref(trainer->model->training);
-    trainer->model->training = training;
-    return status;
+                    "training diverged in epoch %zu, by step %zu: try a rate below %g%s%s",
+                    trainer->epochs_before + progress->epoch, pla_steps_done(trainer),
+                    trainer->recipe.options.rate,
+                    option               ? ", or a lower "
+                    : rule->option_count ? ", or gentler settings of the rule"
+                                         : "",
+                    option ? option : "");
 }
 
 pla_status pla_trainer_run(pla_trainer *trainer, pla_progress_callback *callback, void *context,
@@ -136,15 +164,32 @@ pla_status pla_trainer_run(pla_trainer *trainer, pla_progress_callback *callback
     if (trainer->failure.status != PLA_OK)
         return PLA_FAIL(error, trainer->failure.status, "%s", trainer->failure.message);
     pla_error cause;
-    pla_status status = run_lesson(trainer, callback, context, &cause);
+    pla_status status = run_lesson(trainer, false, callback, context, &cause);
     if (status == PLA_ERROR_DIVERGED)
         undo_blow_up(trainer, &cause);
     if (status != PLA_OK && error)
         *error = cause;
     if (status == PLA_OK || status == PLA_STOPPED)
-        return record(trainer, status, trainer->lesson.examples.count,
-                      trainer->lesson.progress.epoch, error);
-    trainer->failure = cause;
+        PLA_TRY(pla_trainer_record(trainer, error));
+    else
+        trainer->failure = cause;
+    return status;
+}
+
+/* Counts the lesson of a feed that ended in `status`, or undoes it. */
+static pla_status end_feed(pla_trainer *trainer, bool is_trial, pla_status status,
+                           pla_error *error) {
+    const pla_lesson *lesson = &trainer->lesson;
+    if (status == PLA_ERROR_DIVERGED)
+        return undo_blow_up(trainer, error);
+    if (is_trial || (status != PLA_OK && status != PLA_STOPPED)) {
+        pla_snapshot_restore(&trainer->before);
+        return status;
+    }
+    trainer->steps_before += lesson->progress.step;
+    trainer->epochs_before++;
+    trainer->rows_before += lesson->epoch_rows;
+    PLA_TRY(pla_trainer_record(trainer, error));
     return status;
 }
 
@@ -155,18 +200,14 @@ pla_status pla_trainer_feed(pla_trainer *trainer, const pla_data *data, pla_feed
         return PLA_FAIL(
             error, PLA_ERROR_OPTION,
             "feeding takes a trainer created without data, some data, and a known mode");
-    PLA_TRY(pla_trainer_take_up(trainer, data, mode, error));
-    const pla_lesson *lesson = &trainer->lesson;
-    pla_status status = run_lesson(trainer, callback, context, error);
-    if (loss)
-        *loss = lesson->progress.loss;
-    if (status == PLA_ERROR_DIVERGED)
-        return undo_blow_up(trainer, error);
-    if (mode == PLA_FEED_TRIAL || (status != PLA_OK && status != PLA_STOPPED)) {
-        pla_snapshot_restore(&trainer->before);
-        return status;
+    pla_progress *progress = &trainer->lesson.progress;
+    pla_status status = pla_trainer_take_up(trainer, data, mode, error);
+    if (status == PLA_OK) {
+        status = run_lesson(trainer, mode == PLA_FEED_TRIAL, callback, context, error);
+        if (loss)
+            *loss = progress->loss;
+        status = end_feed(trainer, mode == PLA_FEED_TRIAL, status, error);
     }
-    trainer->steps_before += lesson->progress.step;
-    trainer->rows_before += lesson->epoch_rows;
-    return record(trainer, status, trainer->rows_before, ++trainer->epochs_before, error);
+    *progress = (pla_progress){0};
+    return status;
 }

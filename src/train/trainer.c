@@ -3,15 +3,15 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
+#include "train/resume.h"
 #include "train/row_weights.h"
 
-enum { MOST_BATCH = 1 << 24 };
 #define CHUNK_SECONDS 0.04
 
-static bool weighs_rows(const pla_trainer *trainer) {
-    return trainer->lesson.examples.weights || trainer->class_weights ||
-           trainer->recipe.options.balanced;
+static bool weighs_rows(const pla_trainer *trainer, const pla_lesson *lesson) {
+    return lesson->examples.weights || trainer->class_weights || trainer->recipe.options.balanced;
 }
 
 static pla_status read_class_weights(pla_trainer *trainer, const pla_train_options *options,
@@ -39,7 +39,20 @@ static pla_status read_class_weights(pla_trainer *trainer, const pla_train_optio
     return PLA_OK;
 }
 
-static pla_status write_step(pla_trainer *trainer, const int *frozen, pla_error *error) {
+static pla_status copy_frozen(pla_trainer *trainer, const int *frozen, pla_error *error) {
+    size_t count = 0;
+    while (frozen && frozen[count])
+        count++;
+    if (count == 0)
+        return PLA_OK;
+    trainer->frozen = pla_arena_array(&trainer->memory, count + 1, sizeof *frozen);
+    if (!trainer->frozen)
+        return PLA_OUT_OF_MEMORY(error);
+    memcpy(trainer->frozen, frozen, count * sizeof *frozen);
+    return PLA_OK;
+}
+
+static pla_status write_step(pla_trainer *trainer, pla_error *error) {
     const pla_model *model = trainer->model;
     const pla_recipe *recipe = &trainer->recipe;
     pla_brief brief = {.rule = &recipe->rule,
@@ -48,17 +61,18 @@ static pla_status write_step(pla_trainer *trainer, const int *frozen, pla_error 
                        .weights = model->weights,
                        .loss = model->loss,
                        .optimizer = &recipe->optimizer,
-                       .frozen = frozen,
+                       .frozen = trainer->frozen,
                        .seed = recipe->options.seed,
-                       .weighs_rows = trainer->fed || weighs_rows(trainer), /* a later feed may */
+                       .weighs_rows = trainer->fed || weighs_rows(trainer, &trainer->lesson),
                        .watches = recipe->options.watch,
-                       .shows_averages = trainer->fed};
+                       .shows_averages = true};
     PLA_TRY(pla_step_write(&trainer->step, &brief, error));
     const pla_shelf *lasting = &trainer->step.lasting;
-    if (!pla_snapshot_start(&trainer->before, lasting->views, lasting->count, &trainer->memory) ||
+    size_t weights = (size_t)model->graph.parameter_count;
+    if (!pla_snapshot_start(&trainer->before, lasting->views,
+                            trainer->fed ? lasting->count : weights, &trainer->memory) ||
         (trainer->fed &&
-         !pla_snapshot_start(&trainer->first, model->weights, (size_t)model->graph.parameter_count,
-                             &trainer->memory)))
+         !pla_snapshot_start(&trainer->first, model->weights, weights, &trainer->memory)))
         return PLA_OUT_OF_MEMORY(error);
     return pla_guard_start(&trainer->guard, model,
                            trainer->fed ? trainer->first.copies : trainer->before.copies, error);
@@ -91,20 +105,23 @@ static pla_status plan(pla_trainer *trainer, pla_error *error) {
     bool serves =
         lesson->batch == trainer->planned_batch ||
         (lesson->batch == lesson->examples.count && lesson->batch < trainer->planned_batch);
-    if (trainer->runner && serves && sparse == trainer->planned_sparse)
+    serves = serves && sparse == trainer->planned_sparse;
+    if (trainer->runner && serves)
         return PLA_OK;
-    if (lesson->batch > MOST_BATCH)
-        return PLA_FAIL(error, PLA_ERROR_OPTION, "a batch may have at most %d rows", MOST_BATCH);
+    size_t batch = serves ? trainer->planned_batch : lesson->batch; /* a checkpoint's may serve */
+    if (batch > PLA_MOST_BATCH)
+        return PLA_FAIL(error, PLA_ERROR_OPTION, "a batch may have at most %d rows",
+                        PLA_MOST_BATCH);
     pla_runner_free(trainer->runner);
     trainer->runner = NULL;
-    if (!make_room_to_watch(trainer, lesson->batch))
+    if (!make_room_to_watch(trainer, batch))
         return PLA_OUT_OF_MEMORY(error);
-    pla_program program = pla_program_copy(&trainer->step.program, (int)lesson->batch);
+    pla_program program = pla_program_copy(&trainer->step.program, (int)batch);
     if (!program.out_of_memory)
         program.tensors[trainer->step.input].density = (float)lesson->examples.density;
     PLA_TRY(pla_runner_create(trainer->recipe.device, &program, trainer->recipe.most_threads,
                               &trainer->runner, error));
-    trainer->planned_batch = lesson->batch;
+    trainer->planned_batch = batch;
     trainer->planned_sparse = sparse;
     trainer->recipe.options.threads = trainer->runner->threads;
     trainer->chunk_steps =
@@ -112,8 +129,9 @@ static pla_status plan(pla_trainer *trainer, pla_error *error) {
     return PLA_OK;
 }
 
-static pla_status read_lesson(pla_trainer *trainer, const pla_data *data, pla_error *error) {
-    pla_examples *examples = &trainer->lesson.examples;
+pla_status pla_lesson_read(const pla_trainer *trainer, const pla_data *data, pla_lesson *lesson,
+                           pla_error *error) {
+    pla_examples *examples = &lesson->examples;
     pla_examples_free(examples);
     PLA_TRY(pla_transform_apply(trainer->model->transform, data, true, examples, error));
     if (examples->count == 0)
@@ -126,11 +144,10 @@ static pla_status read_lesson(pla_trainer *trainer, const pla_data *data, pla_er
     return PLA_OK;
 }
 
-static pla_status start_lesson(pla_trainer *trainer, size_t batch, size_t epochs,
-                               pla_error *error) {
-    pla_lesson *lesson = &trainer->lesson;
+pla_status pla_lesson_fill_sources(const pla_trainer *trainer, pla_lesson *lesson,
+                                   pla_error *error) {
     pla_examples *examples = &lesson->examples;
-    if (weighs_rows(trainer) && !trainer->step.weighs_rows)
+    if (weighs_rows(trainer, lesson) && !trainer->step.weighs_rows)
         return PLA_FAIL(error, PLA_ERROR_OPTION,
                         "%s cannot weigh rows or classes, as it does not take the model's loss",
                         trainer->recipe.rule.info.name);
@@ -142,6 +159,14 @@ static pla_status start_lesson(pla_trainer *trainer, size_t batch, size_t epochs
     if (trainer->step.row_weights)
         PLA_TRY(pla_weigh_rows(examples, weighing, &lesson->sources[PLA_SOURCE_WEIGHTS],
                                &lesson->heaviest, error));
+    return PLA_OK;
+}
+
+static pla_status start_lesson(pla_trainer *trainer, size_t batch, size_t epochs,
+                               pla_error *error) {
+    pla_lesson *lesson = &trainer->lesson;
+    pla_examples *examples = &lesson->examples;
+    PLA_TRY(pla_lesson_fill_sources(trainer, lesson, error));
     lesson->order = pla_arena_array(&examples->memory, examples->count, sizeof *lesson->order);
     if (!lesson->order)
         return PLA_OUT_OF_MEMORY(error);
@@ -150,14 +175,14 @@ static pla_status start_lesson(pla_trainer *trainer, size_t batch, size_t epochs
                                       .steps = epochs * ((examples->count + batch - 1) / batch),
                                       .epoch_ended = true};
     pla_snapshot_take(&trainer->before);
-    if (trainer->fed && trainer->steps_before == 0)
+    if (trainer->fed && !trainer->observer.has_begun)
         pla_snapshot_take(&trainer->first);
     return plan(trainer, error);
 }
 
 pla_status pla_trainer_take_up(pla_trainer *trainer, const pla_data *data, pla_feed_mode mode,
                                pla_error *error) {
-    PLA_TRY(read_lesson(trainer, data, error));
+    PLA_TRY(pla_lesson_read(trainer, data, &trainer->lesson, error));
     size_t rows = trainer->lesson.examples.count;
     return start_lesson(trainer,
                         mode == PLA_FEED_EPOCH ? pla_recipe_batch(&trainer->recipe, rows) : rows, 1,
@@ -202,8 +227,9 @@ static pla_status prepare(pla_trainer *trainer, const pla_data *data,
     PLA_TRY(read_class_weights(trainer, options, error));
     PLA_TRY(prepare_validation(trainer, error));
     if (data)
-        PLA_TRY(read_lesson(trainer, data, error));
-    PLA_TRY(write_step(trainer, options->frozen, error));
+        PLA_TRY(pla_lesson_read(trainer, data, &trainer->lesson, error));
+    PLA_TRY(copy_frozen(trainer, options->frozen, error));
+    PLA_TRY(write_step(trainer, error));
     if (!data) {
         pla_recipe_hold_rate(recipe);
         return PLA_OK;
@@ -221,6 +247,8 @@ pla_status pla_trainer_create(pla_model *model, const pla_data *data,
     (*trainer)->model = model;
     (*trainer)->fed = !data;
     pla_status status = prepare(*trainer, data, options ? options : &(pla_train_options){0}, error);
+    if (status == PLA_OK && (*trainer)->recipe.options.resume)
+        status = pla_trainer_resume(*trainer, error);
     if (status != PLA_OK) {
         pla_trainer_free(*trainer);
         *trainer = NULL;
@@ -234,6 +262,10 @@ pla_status pla_trainer_set_rate(pla_trainer *trainer, double rate, pla_error *er
 
 const pla_train_options *pla_trainer_options(const pla_trainer *trainer) {
     return &trainer->recipe.options;
+}
+
+const pla_progress *pla_trainer_progress(const pla_trainer *trainer) {
+    return &trainer->lesson.progress;
 }
 
 bool pla_trainer_tensor(pla_trainer *trainer, size_t index, pla_view *view) {
@@ -252,6 +284,7 @@ void pla_trainer_free(pla_trainer *trainer) {
     if (!trainer)
         return;
     pla_runner_free(trainer->runner);
+    pla_observer_free(&trainer->observer);
     pla_guard_free(&trainer->guard);
     pla_predictor_free(trainer->validation.predictor);
     pla_examples_free(&trainer->validation.examples);

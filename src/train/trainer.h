@@ -4,10 +4,11 @@
 
 #include "rules/step.h"
 #include "train/guard.h"
+#include "train/observer.h"
 #include "train/recipe.h"
 #include "train/snapshot.h"
 
-enum { PLA_MOST_CHUNK_STEPS = 1024 };
+enum { PLA_MOST_CHUNK_STEPS = 1024, PLA_MOST_BATCH = 1 << 24 };
 
 /* The rows being learned: all the data of a run, or that of one feed. */
 typedef struct {
@@ -35,7 +36,8 @@ struct pla_trainer {
     pla_model *model;
     pla_recipe recipe;
     double *class_weights;
-    bool fed;
+    int *frozen; /* NULL for none; 0 ends */
+    bool fed, in_callback;
     pla_error failure; /* of a run, which cannot go on from it */
     pla_step step;
 
@@ -46,16 +48,40 @@ struct pla_trainer {
     float scalars[PLA_MOST_CHUNK_STEPS][PLA_FED_SCALARS];
 
     pla_lesson lesson;
-    size_t steps_before, epochs_before, rows_before; /* of earlier feeds */
+    size_t steps_before, epochs_before, rows_before; /* of earlier feeds and runs */
     pla_validation validation;
-    pla_snapshot before; /* all that lasts, as it was before this lesson */
+    pla_snapshot before; /* the weights before this lesson; if it is fed, all that lasts */
     pla_snapshot first;  /* if it is fed: the weights before the first lesson */
     pla_guard guard;
+    pla_observer observer;
     pla_arena memory;
 };
+
+/* A lesson takes these two calls, the second once the step is written. */
+pla_status pla_lesson_read(const pla_trainer *trainer, const pla_data *data, pla_lesson *lesson,
+                           pla_error *error);
+pla_status pla_lesson_fill_sources(const pla_trainer *trainer, pla_lesson *lesson,
+                                   pla_error *error);
 
 /* Makes `data` the lesson of one feed, and plans the step for it. */
 pla_status pla_trainer_take_up(pla_trainer *trainer, const pla_data *data, pla_feed_mode mode,
                                pla_error *error);
+
+/* A feed's steps move into `steps_before` as it returns. */
+static inline size_t pla_steps_done(const pla_trainer *trainer) {
+    return trainer->steps_before + trainer->lesson.progress.step;
+}
+
+/* Fills the lesson's order for that epoch of it, from 1. */
+void pla_order_rows(pla_trainer *trainer, size_t epoch);
+
+/* What the next step is fed, on a batch of `rows`. Returns its learning rate. */
+double pla_next_scalars(const pla_trainer *trainer, size_t rows, float scalars[PLA_FED_SCALARS]);
+
+/* Makes the lasting tensors current, also for a progress callback in the middle of an epoch. */
+pla_status pla_bring_up_to_date(pla_trainer *trainer, pla_error *error);
+
+/* Notes in the model how it was trained. */
+pla_status pla_trainer_record(pla_trainer *trainer, pla_error *error);
 
 #endif

@@ -65,6 +65,10 @@ class TrainOptions(Structure):
         ("validation", c_void_p),
         ("patience", c_size_t),
         ("watch", c_bool),
+        ("resume", c_bool),
+        ("held_out", c_double),
+        ("probes", c_bool),
+        ("probe_every", c_size_t),
     )
 
 
@@ -90,6 +94,11 @@ PROTOTYPES: dict[str, tuple[Any, ...]] = {
     "trainer_feed": (c_int, HANDLE, HANDLE, c_int, ProgressCallback, c_void_p, DOUBLES, ERROR),
     "trainer_set_rate": (c_int, HANDLE, c_double, ERROR),
     "trainer_options": (POINTER(TrainOptions), HANDLE),
+    "trainer_progress": (POINTER(Progress), HANDLE),
     "trainer_tensor": (c_bool, HANDLE, c_size_t, POINTER(View)),
     "trainer_free": (None, HANDLE),
+    "trainer_checkpoint": (c_int, HANDLE, ERROR),
+    "model_save_with_checkpoint": (c_int, HANDLE, c_char_p, ERROR),
+    "model_has_checkpoint": (c_bool, HANDLE, POINTER(Progress)),
+    "model_train_options": (c_int, HANDLE, POINTER(TrainOptions), ERROR),
 }

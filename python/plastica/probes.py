@@ -1,0 +1,55 @@
+"""What the probes read, and what training warns of. See docs/probes.md."""
+
+import sys
+import warnings
+from types import FrameType
+from typing import NamedTuple
+
+
+class TrainingWarning(UserWarning):
+    """A layer gets no signal, or settling diverges."""
+
+
+class Reading(NamedTuple):
+    """One number from one probe."""
+
+    step: int  # the training steps done before it
+    probe: str
+    layer: int  # 0 for the whole net
+    round: int  # in a series, such as the energy at each settling step: from 0
+    value: float
+
+
+class Readings(list[Reading]):
+    """Readings in the order of their steps. `pandas.DataFrame` takes it as it is."""
+
+    def by_layer(self, probe: str, step: int | None = None) -> dict[int, float]:
+        """Each layer's value at that step, by default the last; of a series, its end."""
+        return {each.layer: each.value for each in self._at(probe, step)}
+
+    def over_time(self, probe: str, layer: int = 0) -> dict[int, float]:
+        """The value at each step; of a series, its end."""
+        return {each.step: each.value for each in self._of(probe) if each.layer == layer}
+
+    def series(self, probe: str, layer: int = 0, step: int | None = None) -> list[float]:
+        """The value in each round of that step, by default the last."""
+        return [each.value for each in self._at(probe, step) if each.layer == layer]
+
+    def _of(self, probe: str) -> list[Reading]:
+        if not (found := [each for each in self if each.probe == probe]):
+            known = sorted({each.probe for each in self})
+            raise ValueError(f"there is no reading of {probe!r}, only of {known}")
+        return found
+
+    def _at(self, probe: str, step: int | None) -> list[Reading]:
+        found = self._of(probe)
+        return [each for each in found if each.step == (self[-1].step if step is None else step)]
+
+
+def warn(message: str) -> None:
+    """Warns in the name of the first caller outside this package."""
+    frame: FrameType | None = sys._getframe()
+    level = 1
+    while frame and frame.f_globals.get("__package__") == __package__:
+        frame, level = frame.f_back, level + 1
+    warnings.warn(message, TrainingWarning, stacklevel=level)

@@ -1,0 +1,280 @@
+/* A trainer's state, into a model's checkpoint and back (docs/model-file.md). */
+#include "train/resume.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#define OF_RULE PLA_CHECKPOINT_PREFIX "rule/"
+#define OF_OPTIMIZER PLA_CHECKPOINT_PREFIX "optimizer/"
+#define OF_BEST_EPOCH PLA_CHECKPOINT_PREFIX "best/"
+
+enum { FINGERPRINTED_ROWS = 64 };
+#define MOST_COUNT 0x1p53
+
+/* The checkpoint's JSON. */
+typedef struct {
+    const char *rule, *optimizer, *data;
+    json_int_t steps_before, epochs_before, rows_before; /* of runs and feeds that are over */
+    json_int_t step, steps, epoch, epochs, batch;        /* of a run that is not; else 0 */
+    json_int_t planned_batch, best_epoch;
+    double epoch_loss, best_loss;
+    int planned_sparse;
+} run_place;
+
+#define PLACE_FORMAT                                                                               \
+    "{s:s, s:s, s:s, s:I, s:I, s:I, s:I, s:I, s:I, s:I, s:I, s:I, s:I, s:f, s:f, s:b}"
+#define FIELD(place, name) #name, place.name
+#define PLACE_FIELDS(p)                                                                            \
+    FIELD(p, rule), FIELD(p, optimizer), FIELD(p, data), FIELD(p, steps_before),                   \
+        FIELD(p, epochs_before), FIELD(p, rows_before), FIELD(p, step), FIELD(p, steps),           \
+        FIELD(p, epoch), FIELD(p, epochs), FIELD(p, batch), FIELD(p, planned_batch),               \
+        FIELD(p, best_epoch), FIELD(p, epoch_loss), FIELD(p, best_loss), FIELD(p, planned_sparse)
+
+typedef struct {
+    char text[17];
+} fingerprint;
+
+static uint64_t mix(uint64_t hash, const void *bytes, size_t count) { /* FNV-1a */
+    for (size_t i = 0; i < count; i++)
+        hash = (hash ^ ((const unsigned char *)bytes)[i]) * 0x100000001B3u;
+    return hash;
+}
+
+static uint64_t mix_row(uint64_t hash, const pla_source *source, size_t row) {
+    if (source->type == PLA_SOURCE_LABELS) {
+        size_t steps = source->steps ? source->steps : 1;
+        return mix(hash, (const int32_t *)source->values + row * steps, steps * sizeof(int32_t));
+    }
+    for (size_t column = 0; column < source->columns; column++)
+        hash = mix(hash, &(float){(float)pla_source_value(source, row, column)}, sizeof(float));
+    return hash;
+}
+
+/* Tells other data, or another split of it, by its size and some rows from all over it. */
+static fingerprint fingerprint_of(const pla_examples *examples) {
+    uint64_t hash = mix(0xCBF29CE484222325u, &(uint64_t){examples->count}, sizeof(uint64_t));
+    for (size_t i = 0; i < examples->count; i += examples->count / FINGERPRINTED_ROWS + 1) {
+        hash = mix_row(hash, &examples->inputs, examples->rows[i]);
+        hash = mix_row(hash, &examples->targets, examples->rows[i]);
+        if (examples->weights)
+            hash = mix(hash, &examples->weights[i], sizeof(double));
+    }
+    fingerprint print;
+    (void)snprintf(print.text, sizeof print.text, "%016" PRIx64, hash);
+    return print;
+}
+
+static bool is_average(const pla_step *step, size_t place) {
+    pla_tensor tensor = step->lasting.tensors[place];
+    for (size_t i = 0; i < place; i++)
+        if (step->updates[i].mean == tensor || step->updates[i].mean_square == tensor)
+            return true;
+    return false;
+}
+
+static void copy_values(const pla_view *to, const pla_view *from) {
+    for (size_t r = 0; r < to->rows; r++)
+        memcpy(to->values + r * to->stride, from->values + r * from->stride,
+               to->columns * sizeof(float));
+}
+
+/* ---- Into the checkpoint ---- */
+
+static bool is_under_way(const pla_trainer *trainer) {
+    return !trainer->fed && trainer->lesson.progress.step < trainer->lesson.progress.steps;
+}
+
+static json_t *describe_place(const pla_trainer *trainer) {
+    const pla_lesson *lesson = &trainer->lesson;
+    const pla_progress *progress = &lesson->progress;
+    fingerprint data = {""};
+    run_place place = {trainer->recipe.options.rule,
+                       trainer->recipe.options.optimizer,
+                       data.text,
+                       (json_int_t)trainer->steps_before,
+                       (json_int_t)trainer->epochs_before,
+                       (json_int_t)trainer->rows_before,
+                       .planned_batch = trainer->fed ? (json_int_t)trainer->planned_batch : 0,
+                       .planned_sparse = trainer->planned_sparse};
+    if (is_under_way(trainer)) {
+        data = fingerprint_of(&lesson->examples);
+        place.step = (json_int_t)progress->step;
+        place.steps = (json_int_t)progress->steps;
+        place.epoch = (json_int_t)progress->epoch;
+        place.epochs = (json_int_t)progress->epochs;
+        place.epoch_loss = lesson->epoch_loss;
+        place.batch = (json_int_t)lesson->batch;
+        place.best_epoch = (json_int_t)trainer->validation.best_epoch;
+        place.best_loss = trainer->validation.best_loss;
+    } else {
+        place.steps_before += (json_int_t)progress->step;
+        place.epochs_before += (json_int_t)progress->epoch;
+    }
+    return json_pack(PLACE_FORMAT, PLACE_FIELDS(place));
+}
+
+static bool add_tensor(pla_checkpoint *checkpoint, const char *prefix, const pla_view *view) {
+    pla_view *copy = &checkpoint->tensors[checkpoint->count++];
+    *copy =
+        (pla_view){pla_arena_print(&checkpoint->memory, "%s%s", prefix, view->name),
+                   pla_arena_array(&checkpoint->memory, view->rows, view->columns * sizeof(float)),
+                   view->rows, view->columns, view->columns};
+    if (copy->values)
+        copy_values(copy, view);
+    return copy->name && copy->values;
+}
+
+static bool fill(pla_checkpoint *checkpoint, const pla_trainer *trainer) {
+    const pla_step *step = &trainer->step;
+    size_t weights = (size_t)trainer->model->graph.parameter_count;
+    checkpoint->place = describe_place(trainer);
+    checkpoint->tensors =
+        pla_arena_array(&checkpoint->memory, step->lasting.count, sizeof(pla_view));
+    bool filled = checkpoint->place && checkpoint->tensors;
+    for (size_t i = weights; filled && i < step->lasting.count; i++)
+        filled = add_tensor(checkpoint, is_average(step, i) ? OF_OPTIMIZER : OF_RULE,
+                            &step->lasting.views[i]);
+    bool has_best = is_under_way(trainer) && trainer->validation.best_epoch;
+    for (size_t i = 0; filled && has_best && i < weights; i++)
+        filled = add_tensor(checkpoint, OF_BEST_EPOCH, &trainer->validation.best.copies[i]);
+    return filled;
+}
+
+pla_status pla_trainer_checkpoint(pla_trainer *trainer, pla_error *error) {
+    if (trainer->failure.status != PLA_OK)
+        return PLA_FAIL(error, trainer->failure.status, "%s", trainer->failure.message);
+    PLA_TRY(pla_bring_up_to_date(trainer, error));
+    PLA_TRY(pla_trainer_record(trainer, error));
+    pla_checkpoint *checkpoint = &trainer->model->checkpoint;
+    pla_checkpoint_clear(checkpoint);
+    if (fill(checkpoint, trainer))
+        return PLA_OK;
+    pla_checkpoint_clear(checkpoint);
+    return PLA_OUT_OF_MEMORY(error);
+}
+
+/* ---- And back ---- */
+
+static bool read_place(const pla_checkpoint *checkpoint, run_place *place) {
+    run_place read;
+    if (json_unpack(checkpoint->place, PLACE_FORMAT, PLACE_FIELDS(&read)) != 0)
+        return false;
+    const json_int_t counts[] = {read.steps_before, read.epochs_before, read.rows_before,
+                                 read.step,         read.steps,         read.epoch,
+                                 read.epochs,       read.batch,         read.best_epoch,
+                                 read.planned_batch};
+    for (size_t i = 0; i < PLA_COUNT(counts); i++)
+        if (counts[i] < 0 || (double)counts[i] > MOST_COUNT)
+            return false;
+    *place = read;
+    return read.step <= read.steps && read.epoch <= read.epochs && read.best_epoch <= read.epoch &&
+           read.planned_batch <= PLA_MOST_BATCH;
+}
+
+bool pla_model_has_checkpoint(const pla_model *model, pla_progress *progress) {
+    run_place place;
+    if (!model->checkpoint.place)
+        return false;
+    if (!progress)
+        return true;
+    *progress = (pla_progress){0};
+    if (read_place(&model->checkpoint, &place))
+        *progress = (pla_progress){(size_t)place.epoch, (size_t)place.epochs, (size_t)place.step,
+                                   .steps = (size_t)place.steps};
+    return true;
+}
+
+static const pla_view *find(const pla_checkpoint *checkpoint, const char *prefix,
+                            const pla_view *like) {
+    size_t length = strlen(prefix);
+    for (size_t i = 0; i < checkpoint->count; i++) {
+        const pla_view *kept = &checkpoint->tensors[i];
+        if (strncmp(kept->name, prefix, length) == 0 &&
+            strcmp(kept->name + length, like->name) == 0 && kept->rows == like->rows &&
+            kept->columns == like->columns)
+            return kept;
+    }
+    return NULL;
+}
+
+static bool restore(const pla_checkpoint *checkpoint, const char *prefix, const pla_view *view) {
+    const pla_view *kept = find(checkpoint, prefix, view);
+    if (kept)
+        copy_values(view, kept);
+    return kept != NULL;
+}
+
+/* Averages mean nothing without the count of their steps, so it is all of them or none. */
+static bool has_all_averages(const pla_trainer *trainer, const run_place *place) {
+    const pla_step *step = &trainer->step;
+    if (strcmp(place->rule, trainer->recipe.options.rule) != 0 ||
+        strcmp(place->optimizer, trainer->recipe.options.optimizer) != 0)
+        return false;
+    for (size_t i = 0; i < step->lasting.count; i++)
+        if (is_average(step, i) &&
+            !find(&trainer->model->checkpoint, OF_OPTIMIZER, &step->lasting.views[i]))
+            return false;
+    return true;
+}
+
+static bool is_same_run(const pla_trainer *trainer, const run_place *place) {
+    const pla_lesson *lesson = &trainer->lesson;
+    return !trainer->fed && place->step > 0 && (size_t)place->steps == lesson->progress.steps &&
+           (size_t)place->epochs == lesson->progress.epochs &&
+           (size_t)place->batch == lesson->batch &&
+           strcmp(place->data, fingerprint_of(&lesson->examples).text) == 0;
+}
+
+static pla_status damaged(pla_error *error) {
+    return PLA_FAIL(error, PLA_ERROR_DATA, "the model's checkpoint is damaged");
+}
+
+static pla_status go_on(pla_trainer *trainer, const run_place *place, pla_error *error) {
+    pla_lesson *lesson = &trainer->lesson;
+    pla_progress *progress = &lesson->progress;
+    size_t rows = lesson->examples.count, each_epoch = progress->steps / progress->epochs;
+    progress->step = (size_t)place->step;
+    progress->epoch = (progress->step - 1) / each_epoch + 1;
+    progress->epoch_ended = progress->step % each_epoch == 0;
+    lesson->epoch_rows = progress->epoch_ended ? rows : progress->step % each_epoch * lesson->batch;
+    lesson->epoch_loss = place->epoch_loss;
+    progress->loss = lesson->epoch_loss / (double)lesson->epoch_rows;
+    pla_order_rows(trainer, progress->epoch);
+
+    pla_validation *validation = &trainer->validation;
+    if (!trainer->recipe.options.patience || !place->best_epoch)
+        return PLA_OK;
+    validation->best_epoch = (size_t)place->best_epoch;
+    validation->best_loss = place->best_loss;
+    for (size_t i = 0; i < validation->best.count; i++)
+        if (!restore(&trainer->model->checkpoint, OF_BEST_EPOCH, &validation->best.copies[i]))
+            return damaged(error);
+    return validation->best_epoch <= progress->epoch ? PLA_OK : damaged(error);
+}
+
+pla_status pla_trainer_resume(pla_trainer *trainer, pla_error *error) {
+    const pla_checkpoint *checkpoint = &trainer->model->checkpoint;
+    const pla_step *step = &trainer->step;
+    run_place place;
+    if (!checkpoint->place)
+        return PLA_OK;
+    if (!read_place(checkpoint, &place))
+        return damaged(error);
+    bool optimizer_goes_on = has_all_averages(trainer, &place);
+    for (size_t i = (size_t)trainer->model->graph.parameter_count; i < step->lasting.count; i++)
+        if (optimizer_goes_on || !is_average(step, i))
+            restore(checkpoint, is_average(step, i) ? OF_OPTIMIZER : OF_RULE,
+                    &step->lasting.views[i]);
+    trainer->rows_before = (size_t)place.rows_before;
+    trainer->epochs_before = (size_t)place.epochs_before;
+    trainer->steps_before = optimizer_goes_on ? (size_t)place.steps_before : 0;
+    if (trainer->fed && optimizer_goes_on) { /* another plan would round in another way */
+        trainer->planned_batch = (size_t)place.planned_batch;
+        trainer->planned_sparse = place.planned_sparse;
+    }
+    if (optimizer_goes_on && is_same_run(trainer, &place))
+        return go_on(trainer, &place, error);
+    trainer->epochs_before += (size_t)place.epoch;
+    trainer->steps_before += optimizer_goes_on ? (size_t)place.step : 0;
+    return PLA_OK;
+}
