@@ -9,7 +9,7 @@ typedef struct {
     pla_rehearsal rehearsal;
     bool is_possible; /* the rule reports an energy, and none of its user's code would run */
     size_t samples, rounds;
-    double first, last; /* energies */
+    double first, last, highest_first; /* energies */
 } pla_energy_watch;
 
 void pla_energy_start(pla_energy_watch *watch, const pla_step *step);
