@@ -25,6 +25,9 @@ if TYPE_CHECKING:
     from plastica.rule import Rule as Rule
     from plastica.rule import Step as Step
     from plastica.sparse_coder import SparseCoder as SparseCoder
+    from plastica.rule_table import rules as rules
+    from plastica.rule_table import RuleInfo as RuleInfo
+    from plastica.rule import Parameter as Parameter
     from plastica.tensor import Tensor as Tensor
     from plastica.text_model import TextModel as TextModel
 
@@ -43,6 +46,9 @@ _HOMES = {
     "Tensor": "tensor",
     "formula": "formula",
     "load": "loading",
+    "Parameter": "rule",
+    "RuleInfo": "rule_table",
+    "rules": "rule_table",
     "TextModel": "text_model",
     "GenerativeNetwork": "generative",
     "signals": "signals",

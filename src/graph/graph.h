@@ -1,38 +1,51 @@
-/* A network's description: its nodes in order, their widths, and the shapes of their weights. */
+/* A network's description: its nodes, each after those that it reads, and their weights' shapes. */
 #ifndef PLA_GRAPH_GRAPH_H
 #define PLA_GRAPH_GRAPH_H
 
 #include "base/arena.h"
 #include "graph/op.h"
 
-enum { PLA_MOST_NODES = 512, PLA_MOST_UNITS = 1 << 24 };
-
-typedef struct {
-    const pla_op *op; /* NULL for node 0, the input */
-    int input;        /* the node that it reads */
-    int width;
-    int layer; /* counts the nodes that have weights, from 1; else 0 */
-    int first_parameter, parameter_count;
-} pla_node;
+enum { PLA_MOST_NODES = 2048, PLA_MOST_UNITS = 1 << 24 };
 
 typedef struct {
     const char *name; /* such as "layer2.weight" */
-    int layer;
+    int layer;        /* the first that uses it */
     pla_parameter_shape shape;
+    bool carries_error; /* errors go back through it, to a layer or to an earlier time step */
 } pla_parameter;
 
-/* Sites are the layers as a neuroscientist counts them: the input, each hidden layer before its
- * activation, and the output. Site s ends the run of nodes that starts after site s − 1. */
+/* What stands between two commas of the description. It may make any number of nodes. */
 typedef struct {
-    pla_node *nodes;
+    const char *text, *word; /* "conv 16 5" and "conv" */
+    const char *name;        /* that the user gave it, or NULL */
+    int node;                /* its result */
+    int first_parameter, parameter_count;
+    bool tied; /* those are an earlier item's */
+} pla_item;
+
+/* Sites are the layers as a neuroscientist counts them: the input, each hidden layer before its
+ * activation, and the output. The nodes between a site and the sites before it are its segment. */
+typedef struct {
+    pla_node *nodes; /* the first is the input, and the last the output */
     pla_parameter *parameters;
+    pla_item *items;
     int *sites; /* their nodes */
-    int node_count, parameter_count, site_count;
+    int *cores; /* for each site, the dense, convolutional or recurrent node that makes it one */
+    int node_count, parameter_count, item_count, site_count;
     const char *text; /* in full: reading it again gives this graph */
+
+    /* Of sequences: */
+    bool recurrent;
+    bool looks_ahead; /* a step's result may depend on later steps */
+    int reach;        /* how many earlier steps of the input its windows see */
 } pla_graph;
 
-/* Reads a description such as "dense 128, relu" (see pla_model_options), into `memory`. */
-pla_status pla_graph_parse(const char *text, int inputs, int outputs, pla_arena *memory,
+/* Reads a description such as "dense 128, relu" (docs/nets.md), into `memory`. */
+pla_status pla_graph_parse(const char *text, pla_shape input, pla_shape output, pla_arena *memory,
                            pla_graph *graph, pla_error *error);
+
+static inline const pla_node *pla_output_node(const pla_graph *graph) {
+    return &graph->nodes[graph->node_count - 1];
+}
 
 #endif

@@ -54,3 +54,18 @@ void pla_init_fill(const pla_init *init, pla_random stream, const pla_view *matr
             matrix->values[r * matrix->stride + c] = (float)(size * draw);
         }
 }
+
+void pla_init_weights(const pla_graph *graph, const pla_init *init, uint64_t seed,
+                      const pla_view *weights) {
+    for (int i = 0; i < graph->parameter_count; i++) {
+        const pla_parameter_shape *shape = &graph->parameters[i].shape;
+        pla_init own = *init;
+        if (shape->init)
+            (void)pla_init_parse(shape->init, &own, NULL); /* it was checked with its item */
+        if (!shape->bias)
+            pla_init_fill(&own, pla_random_stream(seed, PLA_RANDOM_WEIGHTS, (uint32_t)i),
+                          &weights[i]);
+        for (int c = 0; shape->bias && c < shape->columns; c++)
+            weights[i].values[c] = shape->start;
+    }
+}

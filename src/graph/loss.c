@@ -45,9 +45,9 @@ pla_verdict pla_loss_judge(const pla_loss *loss, pla_program *program, pla_tenso
         prediction = pla_log_softmax(program, prediction);
     pla_verdict verdict = {.answer = PLA_MAP(program, loss->answer, .in = {prediction})};
     if (loss->custom.value) {
-        pla_tensor slope = pla_checked_expression(program, loss->custom.slope, prediction, target);
+        pla_tensor slope = PLA_COMPUTE(program, loss->custom.slope, prediction, target);
         verdict.error = pla_subtract(program, PLA_NONE, slope);
-        verdict.value = pla_checked_expression(program, loss->custom.value, prediction, target);
+        verdict.value = PLA_COMPUTE(program, loss->custom.value, prediction, target);
     } else {
         verdict.error = PLA_MAP(program, loss->error, .in = {target, prediction});
         verdict.value = PLA_MAP(program, loss->value, .in = {target, prediction});

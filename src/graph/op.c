@@ -3,17 +3,24 @@
 
 #include "base/names.h"
 
-#define OPS(X) X(dense) X(step) X(sigmoid) X(tanh) X(relu) X(leaky_relu) X(gelu)
+// clang-format off
+#define OPS(X)                                                                                     \
+    X(dense) X(embedding) X(conv) X(rnn) X(gru) X(lstm) X(mupc)                                    \
+    X(step) X(sigmoid) X(tanh) X(relu) X(leaky_relu) X(gelu)                                       \
+    X(maxpool) X(avgpool) X(last) X(layernorm) X(batchnorm) X(dropout)                             \
+    X(add) X(subtract) X(multiply) X(concat) X(columns) X(flatten) X(reshape)
+// clang-format on
 
 #define DECLARE(name) extern const pla_op pla_op_##name;
 OPS(DECLARE)
 
 pla_status pla_find_op(const char *name, const pla_op **op, pla_error *error) {
-#define COPY(name) pla_op_##name,
+#define NAME(op) pla_op_##op.name,
 #define POINT(name) &pla_op_##name,
-    const pla_op named[] = {OPS(COPY)}, *ops[] = {OPS(POINT)};
+    const char *names[] = {OPS(NAME)};
+    const pla_op *ops[] = {OPS(POINT)};
     size_t index;
-    PLA_TRY(PLA_FIND_NAME("layer", name, named, &index, error));
+    PLA_TRY(PLA_FIND_NAME("layer", name, names, &index, error));
     *op = ops[index];
     return PLA_OK;
 }

@@ -1,82 +1,130 @@
-#include "graph/pass.h"
+/* The walks forward: predictions, and how they change. */
+#include <string.h>
 
-void pla_net_start(pla_net *net, pla_program *program, const pla_graph *graph,
-                   const pla_view *weights) {
-    net->program = program;
-    net->graph = graph;
-    for (int i = 0; i < graph->parameter_count; i++)
-        net->weights[i] = pla_external(program, &weights[i]);
+#include "graph/walk.h"
+
+pla_use pla_use_of(const pla_net *net, pla_node_state *nodes, int node) {
+    const pla_node *own = &net->graph->nodes[node];
+    return (pla_use){net->program,
+                     own,
+                     &net->graph->nodes[own->inputs[0]],
+                     nodes[own->inputs[0]].value,
+                     own->op->joins ? nodes[own->inputs[1]].value : PLA_NONE,
+                     nodes[node].result,
+                     nodes[node].notes,
+                     &net->weights[own->first_parameter],
+                     &net->feedback[own->first_parameter],
+                     net->mode.training,
+                     !net->has_run};
 }
 
-static pla_use use_of(const pla_pass *pass, int index) {
-    const pla_node *node = &pass->net->graph->nodes[index];
-    return (pla_use){pass->net->program, node->op, pass->values[node->input], pass->values[index],
-                     &pass->net->weights[node->first_parameter]};
+static pla_pass *new_pass(pla_net *net) {
+    pla_pass *pass = pla_net_array(net, 1, sizeof *pass);
+    pla_node_state *nodes = pla_net_array(net, (size_t)net->graph->node_count, sizeof *nodes);
+    struct pla_return *returns =
+        pla_net_array(net, (size_t)net->graph->site_count, sizeof *returns);
+    if (net->program->out_of_memory)
+        return NULL;
+    *pass = (pla_pass){net, nodes, returns};
+    return pass;
 }
 
-static void predict_site(pla_pass *pass, int site) {
-    const int *sites = pass->net->graph->sites;
-    for (int node = sites[site - 1] + 1; node <= sites[site]; node++) {
-        pla_use use = use_of(pass, node);
-        pass->values[node] = use.op->predict(&use);
-    }
-    pass->predictions[site] = pass->values[sites[site]];
-}
-
-void pla_pass_start(pla_pass *pass, const pla_net *net, const pla_tensor *values) {
-    *pass = (pla_pass){.net = net};
-    for (int site = 1; site < net->graph->site_count; site++) {
-        if (values[site - 1])
-            pass->values[net->graph->sites[site - 1]] = values[site - 1];
-        predict_site(pass, site);
-    }
-}
-
-void pla_pass_move(pla_pass *pass, const pla_pass *base, const pla_tensor *moves) {
-    const pla_graph *graph = base->net->graph;
-    *pass = *base;
-    for (int site = 1; site < graph->site_count; site++) {
-        int node = graph->sites[site - 1];
-        pass->values[node] = pla_add(base->net->program, base->values[node], moves[site - 1]);
-        if (moves[site - 1])
-            predict_site(pass, site);
+/* A scan is written at its last node, when all that it reads is there. */
+static void predict(const pla_pass *pass, int node) {
+    const pla_node *own = &pass->net->graph->nodes[node];
+    if (own->scan_start) {
+        pla_scan_predict(pass, node);
+    } else if (!own->looped) {
+        pla_use use = pla_use_of(pass->net, pass->nodes, node);
+        pass->nodes[node].value = pass->nodes[node].result = own->op->predict(&use);
     }
 }
 
-int pla_layer_node(const pla_graph *graph, int site) {
-    int node = graph->sites[site];
-    while (!graph->nodes[node].layer)
-        node--;
-    return node;
+static bool is_hidden_or_input(const pla_net *net, int node) {
+    return pla_is_site(net, node) && node < net->graph->node_count - 1;
 }
 
-const pla_op *pla_op_without_slope(const pla_graph *graph, int first, int last) {
-    for (int node = last; node > first; node--)
-        if (!(graph->nodes[node].op->has & PLA_NEEDS_SLOPES))
-            return graph->nodes[node].op;
-    return NULL;
-}
-
-pla_tensor pla_pass_change(const pla_pass *base, int site, pla_tensor move) {
-    const int *sites = base->net->graph->sites;
-    for (int node = sites[site - 1] + 1; move && node <= sites[site]; node++) {
-        pla_use use = use_of(base, node);
-        move = use.op->predict_change(&use, move);
+const pla_pass *pla_pass_start(pla_net *net, const pla_tensor *values) {
+    pla_pass *pass = new_pass(net);
+    for (int node = 0; pass && node < net->graph->node_count; node++) {
+        if (node > 0)
+            predict(pass, node);
+        if (is_hidden_or_input(net, node) && values[net->site_at[node]])
+            pass->nodes[node].value = values[net->site_at[node]];
     }
-    return move;
+    net->has_run = true;
+    return pass;
 }
 
-pla_tensor pla_pass_send_back(const pla_pass *pass, int first, int last, pla_tensor error,
-                              pla_tensor feedback) {
-    for (int node = last; error && node > first; node--) {
-        pla_use use = use_of(pass, node);
-        error = use.op->send_back(&use, error, feedback);
+const pla_pass *pla_pass_forward(pla_net *net, pla_tensor input) {
+    pla_tensor *values = pla_net_array(net, (size_t)net->graph->site_count, sizeof *values);
+    if (!values)
+        return NULL;
+    values[0] = input;
+    return pla_pass_start(net, values);
+}
+
+static bool reads_moved(const pla_pass *pass, const pla_pass *base, int node) {
+    const pla_node *nodes = pass->net->graph->nodes;
+    for (int i = nodes[node].scan_start ? nodes[node].scan_start : node; i <= node; i++)
+        for (int side = 0; side < pla_input_count(&nodes[i]); side++)
+            if (pass->nodes[nodes[i].inputs[side]].value !=
+                base->nodes[nodes[i].inputs[side]].value)
+                return true;
+    return false;
+}
+
+const pla_pass *pla_pass_move(const pla_pass *base, const pla_tensor *moves) {
+    pla_net *net = base->net;
+    pla_pass *pass = new_pass(net);
+    if (!pass)
+        return NULL;
+    memcpy(pass->nodes, base->nodes, (size_t)net->graph->node_count * sizeof *pass->nodes);
+    for (int node = 0; node < net->graph->node_count; node++) {
+        if (reads_moved(pass, base, node))
+            predict(pass, node);
+        if (is_hidden_or_input(net, node))
+            pass->nodes[node].value =
+                pla_add(net->program, base->nodes[node].value, moves[net->site_at[node]]);
     }
-    return error;
+    return pass;
 }
 
-void pla_pass_accumulate(const pla_pass *pass, int node, pla_tensor error,
-                         pla_tensor changes[PLA_MOST_PARAMETERS]) {
-    pla_use use = use_of(pass, node);
-    use.op->accumulate(&use, error, changes);
+/* Sets `within` for the nodes of a segment, and returns the first. */
+static int mark_segment(const pla_net *net, int end, bool *within) {
+    int first = end;
+    within[end] = true;
+    for (int node = end; node >= first; node--) {
+        const pla_node *own = &net->graph->nodes[node];
+        for (int side = 0; within[node] && side < pla_input_count(own); side++)
+            if (!pla_is_site(net, own->inputs[side])) {
+                within[own->inputs[side]] = true;
+                first = pla_least(first, own->inputs[side]);
+            }
+    }
+    return first;
+}
+
+pla_tensor pla_pass_change(const pla_pass *base, int site, const pla_tensor *moves, int *blocked) {
+    const pla_net *net = base->net;
+    const int end = net->sites[site];
+    bool within[PLA_MOST_NODES + 1] = {false};
+    pla_tensor moved[PLA_MOST_NODES + 1] = {PLA_NONE};
+    for (int earlier = 0; earlier < site; earlier++)
+        moved[net->sites[earlier]] = moves[earlier];
+    for (int node = mark_segment(net, end, within); node <= end; node++) {
+        const pla_node *own = &net->graph->nodes[node];
+        if (within[node] && own->scan_start)
+            pla_scan_change(base, node, moved);
+        if (!within[node] || own->looped)
+            continue;
+        pla_tensor move = moved[own->inputs[0]],
+                   other = own->op->joins ? moved[own->inputs[1]] : PLA_NONE;
+        pla_use use = pla_use_of(net, base->nodes, node);
+        if ((move || other) && !own->op->predict_change)
+            *blocked = node;
+        else if (move || other)
+            moved[node] = own->op->predict_change(&use, move, other);
+    }
+    return pla_net_masked(net, end, moved[end]);
 }

@@ -22,4 +22,11 @@ static inline int pla_positions(pla_shape shape) {
     return shape.height * shape.width;
 }
 
+typedef struct {
+    char text[48];
+} pla_shape_words;
+
+/* For messages: "[10]", "[28, 28, 1]", "[steps, 65]". */
+pla_shape_words pla_describe(pla_shape shape);
+
 #endif

@@ -25,6 +25,7 @@
     X(SQRT, 1, root(x))                                                                            \
     X(LOG, 1, any_logarithm(x))                                                                    \
     X(SOFTPLUS, 1, softplus(x))                                                                    \
+    X(KEEP, 1, if_above(p, x, splat(0), q))                                                        \
     X(EXP, 1, exponential(x))                                                                      \
     /* Activations f(x). */                                                                        \
     X(STEP, 1, if_above(x, splat(0), splat(1), splat(0)))                                          \

@@ -6,6 +6,7 @@
 #define PLA_KERNELS_KERNELS_H
 
 #include "kernels/formulas.h"
+#include "kernels/geometry.h"
 #include "kernels/source.h"
 #include "plastica.h"
 
@@ -16,7 +17,16 @@ typedef struct {
     ptrdiff_t stride; /* 0 repeats one row */
 } pla_matrix;
 
-enum { PLA_SOURCE_INPUTS, PLA_SOURCE_TARGETS, PLA_SOURCE_WEIGHTS, PLA_SOURCE_COUNT };
+enum {
+    PLA_SOURCE_INPUTS,
+    PLA_SOURCE_TARGETS,
+    PLA_SOURCE_WEIGHTS,
+    PLA_SOURCE_LENGTHS, /* floats [rows, 1]: the steps of each sequence */
+    PLA_SOURCE_COUNT
+};
+
+/* The most rows that a product through a window unfolds at a time. */
+enum { PLA_UNFOLDED_ROWS = 96 };
 
 /* One thread's view of the world outside the step. */
 typedef struct {
@@ -25,6 +35,8 @@ typedef struct {
     size_t rows_left;          /* how many those are in all */
     float *results;            /* [batch, columns], without padding */
     double tally;
+    float *scratch; /* [PLA_UNFOLDED_ROWS, the widest unfolded row], and a vector more */
+    int round;      /* of the running scan, from 0 */
 } pla_port;
 
 typedef struct pla_arguments {
@@ -33,9 +45,16 @@ typedef struct pla_arguments {
     int rows, columns; /* of `out`; for a kernel that sums or scatters, of in[0] */
     int depth;         /* the length of a product's sums; the number of parts to combine */
     ptrdiff_t step;    /* in in[0], the floats from one term of such a sum to the next */
-    const struct pla_arguments *averages[2]; /* of `adam`: the maps whose coefficients it takes */
+    int positions;     /* the rows of each sample in `out` */
+    pla_pooling pooling;
+    union {
+        const struct pla_arguments
+            *averages[2]; /* of `adam`: the maps whose coefficients it takes */
+        const pla_window *window;
+        const pla_copying *copying;
+    };
     pla_port *port;
-    int source, first; /* gather and scatter: which source, and the first row within the batch */
+    int source, first; /* dealing with the batch: which source, and the first sample */
 } pla_arguments;
 
 typedef void pla_kernel(const pla_arguments *arguments);
@@ -51,8 +70,21 @@ typedef struct {
     pla_kernel *log_softmax;    /* of each row */
     pla_kernel *total;          /* out[0] = the sum of in[0] */
     pla_kernel *tally;          /* the port's tally += the sum of in[0] */
-    pla_kernel *gather;      /* out = the batch's rows of a source; of labels, the last columns */
-    pla_kernel *scatter;     /* the port's results = in[0] */
+    pla_kernel *gather;  /* out = the batch's rows of a source; of labels, the last columns */
+    pla_kernel *scatter; /* the port's results = in[0] */
+    /* out = 1 at each step t with by[0] t + by[1] < its sequence's length, else 0. The length is
+     * by[2], unless that is 0. */
+    pla_kernel *mask;
+    pla_kernel
+        *noise; /* out = uniform in [0, 1), for the step's chance by[0] and the purpose `source` */
+    /* The product through a window: with in[0] unfolded; with that transposed; and with the result
+     * folded, which adds each tap to the position that it is on. */
+    pla_kernel *convolve, *convolve_change, *convolve_back;
+    pla_kernel *pool;
+    pla_kernel *unpool; /* gives by[0] in[0] to every tap, or to the winners in[1] */
+    pla_kernel *copy;   /* in[0] has `depth` rows for each sample */
+    pla_kernel *top; /* out = 1 at the `depth` largest of each row of in[0], else 0; a tie goes to
+                        the first */
     pla_kernel *const *maps; /* [PLA_FORMULA_COUNT]: out = a formula of in[] and by[] */
     /* The maps MIX and MIX_SQUARE of in[0] into in[1] and in[2], then MIX_OVER_ROOT of those into
      * `out`, all in place and in one loop: their waits for memory hide behind its division. */
@@ -67,6 +99,10 @@ static inline int pla_units(int count, int unit) {
 
 static inline int pla_least(int a, int b) {
     return a < b ? a : b;
+}
+
+static inline int pla_unfolded_columns(const pla_window *window) {
+    return PLA_TAPS(*window) * window->channels;
 }
 
 /* Long rows get an odd number of cache lines, so that a column spreads over all cache sets. */

@@ -10,12 +10,14 @@ static json_int_t count_weights(const pla_model *model, int first, int count) {
 
 static json_t *describe_layers(const pla_model *model) {
     json_t *layers = json_array();
-    for (int i = 1; i < model->graph.node_count; i++) {
-        const pla_node *node = &model->graph.nodes[i];
+    for (int i = 0; i < model->graph.item_count; i++) {
+        const pla_item *item = &model->graph.items[i];
+        const pla_node *node = &model->graph.nodes[item->node];
         json_t *layer = json_pack(
-            "{s:s, s:o*, s:i, s:I}", "op", node->op->name, "name",
-            node->layer ? json_sprintf("layer%d", node->layer) : NULL, "width", node->width,
-            "parameters", count_weights(model, node->first_parameter, node->parameter_count));
+            "{s:s, s:o*, s:i, s:I}", "op", item->word, "name",
+            item->parameter_count ? json_sprintf("layer%d", node->layer) : NULL, "width",
+            node->shape.channels, "parameters",
+            item->tied ? 0 : count_weights(model, item->first_parameter, item->parameter_count));
         if (json_array_append_new(layers, layer) != 0) {
             json_decref(layers);
             return NULL;
@@ -30,7 +32,7 @@ char *pla_model_describe(const pla_model *model) {
         json_pack("{s:i, s:s, s:s, s:I, s:i, s:o, s:O?, s:o}", "format_version", PLA_FORMAT_VERSION,
                   "net", graph->text, "loss", model->loss->name, "parameters",
                   count_weights(model, 0, graph->parameter_count), "input_width",
-                  graph->nodes[0].width, "layers", describe_layers(model), "training",
+                  pla_node_columns(graph->nodes), "layers", describe_layers(model), "training",
                   model->training, "transform", pla_transform_to_json(model->transform));
     char *text = all ? json_dumps(all, JSON_COMPACT) : NULL;
     json_decref(all);

@@ -21,7 +21,8 @@ pla_status pla_model_shape(pla_model *model, const char *net, const char *loss, 
                         inputs, outputs, PLA_MOST_UNITS);
     if (outputs == 2 && model->loss->answer == PLA_SIGMOID)
         outputs = 1; /* the second class's probability tells both */
-    return pla_graph_parse(net, (int)inputs, (int)outputs, &model->memory, &model->graph, error);
+    return pla_graph_parse(net, pla_flat_shape((int)inputs), pla_flat_shape((int)outputs),
+                           &model->memory, &model->graph, error);
 }
 
 pla_status pla_model_check_room(const pla_model *model, int copies, pla_error *error) {
@@ -77,10 +78,7 @@ static pla_status build(pla_model *model, const pla_data *training,
                           : shape_by_default(model, net, error));
     PLA_TRY(pla_model_check_room(model, 2, error)); /* before the slow draw */
     PLA_TRY(pla_model_allocate(model, error));
-    for (int i = 0; i < model->graph.parameter_count; i++)
-        if (!model->graph.parameters[i].shape.bias)
-            pla_init_fill(&init, pla_random_stream(options->seed, PLA_RANDOM_WEIGHTS, (uint32_t)i),
-                          &model->weights[i]);
+    pla_init_weights(&model->graph, &init, options->seed, model->weights);
     return PLA_OK;
 }
 

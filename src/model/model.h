@@ -30,7 +30,7 @@ pla_status pla_model_allocate(pla_model *model, pla_error *error);
 
 /* The width of the network's last node. */
 static inline int pla_model_units(const pla_model *model) {
-    return model->graph.nodes[model->graph.node_count - 1].width;
+    return pla_output_node(&model->graph)->shape.channels;
 }
 
 /* The name of a tensor that holds an infinity or a NaN, or NULL. */

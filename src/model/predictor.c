@@ -55,20 +55,24 @@ void pla_predictor_free(pla_predictor *predictor) {
     free(predictor);
 }
 
+static void write_calls(pla_net *net, const pla_loss *loss, bool scores, double density) {
+    const pla_pass *pass = pla_pass_forward(net, pla_net_gather_input(net, density));
+    if (!pass)
+        return;
+    pla_verdict verdict =
+        pla_loss_judge(loss, net->program, pla_pass_output(pass), pla_net_gather_target(net));
+    pla_scatter(net->program, verdict.answer);
+    if (scores) /* else nothing reads the targets, and they are never gathered */
+        pla_tally(net->program, pla_net_masked(net, net->graph->node_count - 1, verdict.value));
+}
+
 static pla_program write_program(const pla_model *model, const plan *wanted, double density) {
     pla_program program = pla_program_start(wanted->batch);
+    pla_arena memory = {0};
     pla_net net;
-    pla_net_start(&net, &program, &model->graph, model->weights);
-    pla_tensor input =
-        pla_gather(&program, PLA_SOURCE_INPUTS, model->graph.nodes[0].width, density);
-    pla_pass pass;
-    pla_pass_start(&pass, &net, (pla_tensor[PLA_MOST_NODES + 1]){input});
-    pla_tensor prediction = pass.predictions[model->graph.site_count - 1];
-    pla_tensor target = pla_gather(&program, PLA_SOURCE_TARGETS, pla_model_units(model), 1);
-    pla_verdict verdict = pla_loss_judge(model->loss, &program, prediction, target);
-    pla_scatter(&program, verdict.answer);
-    if (wanted->scores) /* else nothing reads the targets, and they are never gathered */
-        pla_tally(&program, verdict.value);
+    if (pla_net_start(&net, &program, &model->graph, model->weights, (pla_net_mode){0}, &memory))
+        write_calls(&net, model->loss, wanted->scores, density);
+    pla_arena_free(&memory);
     return program;
 }
 

@@ -15,6 +15,17 @@ static inline bool pla_is_loop_mark(const pla_call *call) {
     return call->kind == PLA_CALL_REPEAT || call->kind == PLA_CALL_END;
 }
 
+/* No call may move past one of these. */
+static inline bool pla_is_control(const pla_call *call) {
+    return pla_is_loop_mark(call) || call->kind == PLA_CALL_EXIT;
+}
+
+/* Its result's rows are not those of its operands, but each sample's come from that sample's. */
+static inline bool pla_takes_whole_samples(const pla_call *call) {
+    return call->kind == PLA_CALL_POOL || call->kind == PLA_CALL_UNPOOL ||
+           call->kind == PLA_CALL_COPY || (call->windowing && call->form != PLA_LEFT_TRANSPOSED);
+}
+
 /* The other mark of the loop that starts or ends at `mark`. */
 static inline int pla_other_mark(const pla_program *program, int mark) {
     pla_call_kind own = program->calls[mark].kind;
@@ -36,10 +47,21 @@ static inline bool pla_same_shape(const pla_tensor_info *a, const pla_tensor_inf
     return a->rows == b->rows && a->columns == b->columns;
 }
 
-/* The length of a product's sums; may be PLA_BATCH. */
+/* The length of a product's sums; negative if they run over the batch. */
 static inline int pla_depth(const pla_program *program, const pla_call *product) {
-    return product->form == PLA_LEFT_TRANSPOSED ? program->tensors[product->in[1]].rows
-                                                : program->tensors[product->in[0]].columns;
+    const pla_tensor_info *right = &program->tensors[product->in[1]];
+    return product->form == PLA_RIGHT_TRANSPOSED ? right->columns : right->rows;
+}
+
+/* Of a product, at the full batch, with nothing skipped; 0 for any other call. */
+static inline double pla_multiply_adds(const pla_program *program, const pla_call *call) {
+    if (call->kind != PLA_CALL_PRODUCT)
+        return 0;
+    const pla_tensor_info *right = &program->tensors[call->in[1]];
+    const pla_tensor_info *rows =
+        &program->tensors[call->windowing == PLA_FOLDS_RESULT ? call->in[0] : call->out];
+    return (double)pla_rows_at(rows, program->batch) * pla_rows_at(right, program->batch) *
+           right->columns;
 }
 
 /* For a pass that rewrites the list: takes the calls out, to be emitted again and freed. */

@@ -37,9 +37,9 @@ pla_status pla_custom_parse(const char *text, int operands, pla_arena *memory, p
     return custom->slope ? check(custom->slope, operands, error) : PLA_OK;
 }
 
-pla_tensor pla_checked_expression(pla_program *program, const char *text, pla_tensor x,
-                                  pla_tensor y) {
+pla_tensor pla_checked_expression(pla_program *program, const char *text,
+                                  const pla_tensor operands[PLA_INPUTS]) {
     pla_tensor result = PLA_NONE; /* only memory can run out, and the program notes that */
-    (void)pla_expression(program, text, (pla_tensor[]){x, y, PLA_NONE}, &result, NULL);
+    (void)pla_expression(program, text, operands, &result, NULL);
     return result;
 }

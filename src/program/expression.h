@@ -23,8 +23,10 @@ bool pla_is_custom(const char *text);
 pla_status pla_custom_parse(const char *text, int operands, pla_arena *memory, pla_custom *custom,
                             pla_error *error);
 
-/* For one of those formulas, on tensors of one shape. */
-pla_tensor pla_checked_expression(pla_program *program, const char *text, pla_tensor x,
-                                  pla_tensor y);
+/* For a formula that is known to be sound: PLA_COMPUTE(program, "x * y", x, y). */
+#define PLA_COMPUTE(program, text, ...)                                                            \
+    pla_checked_expression(program, text, (pla_tensor[PLA_INPUTS]){__VA_ARGS__})
+pla_tensor pla_checked_expression(pla_program *program, const char *text,
+                                  const pla_tensor operands[PLA_INPUTS]);
 
 #endif

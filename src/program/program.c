@@ -1,6 +1,8 @@
 #include "program/program.h"
 
+#include <float.h>
 #include <limits.h>
+#include <math.h>
 #include <stdlib.h>
 
 /* The array, with room for one more item; NULL, and the array untouched, if memory ran out. */
@@ -21,7 +23,8 @@ static pla_tensor add_tensor(pla_program *program, pla_tensor_info info) {
     if (!tensors)
         return PLA_NONE;
     program->tensors = tensors;
-    info.density = 1;
+    if (info.density == 0)
+        info.density = 1;
     tensors[program->tensor_count] = info;
     return program->tensor_count++;
 }
@@ -76,6 +79,8 @@ pla_shape_text pla_describe_shape(const pla_program *program, pla_tensor tensor)
     pla_shape_text shape;
     if (info.rows == PLA_BATCH)
         (void)snprintf(shape.text, sizeof shape.text, "[batch, %d]", info.columns);
+    else if (info.rows < 0)
+        (void)snprintf(shape.text, sizeof shape.text, "[batch x %d, %d]", -info.rows, info.columns);
     else
         (void)snprintf(shape.text, sizeof shape.text, "[%d, %d]", info.rows, info.columns);
     return shape;
@@ -141,6 +146,23 @@ pla_tensor pla_product(pla_program *program, pla_product_form form, pla_tensor l
                     form == PLA_RIGHT_TRANSPOSED ? b.rows : b.columns);
 }
 
+pla_tensor pla_with_density(pla_program *program, pla_tensor tensor, double density) {
+    if (tensor && !program->out_of_memory)
+        program->tensors[tensor].density = (float)fmax(density, FLT_MIN);
+    return tensor;
+}
+
+pla_tensor pla_zeros(pla_program *program, int rows, int columns) {
+    pla_tensor row = pla_new_tensor(program, PLA_STATE, 1, columns);
+    return pla_emit(program, (pla_call){PLA_CALL_MAP, .formula = PLA_COPY, .in = {row}}, rows,
+                    columns);
+}
+
+pla_tensor pla_transpose(pla_program *program, pla_tensor x) {
+    pla_tensor_info shape = pla_info(program, x);
+    return pla_emit(program, (pla_call){PLA_CALL_TRANSPOSE, .in = {x}}, shape.columns, shape.rows);
+}
+
 static pla_tensor filled_row(pla_program *program, pla_tensor scalar, int columns) {
     pla_tensor zeros = pla_new_tensor(program, PLA_STATE, 1, columns);
     return PLA_MAP(program, PLA_SHIFT, .in = {zeros}, .by = {scalar});
@@ -163,12 +185,18 @@ pla_tensor pla_total(pla_program *program, pla_tensor x) {
     return pla_emit(program, (pla_call){PLA_CALL_TOTAL, .in = {x}}, 1, 1);
 }
 
+pla_tensor pla_top(pla_program *program, pla_tensor x, int count) {
+    return emit_shaped_as_input(program, (pla_call){PLA_CALL_TOP, .in = {x}, .times = count});
+}
+
 pla_tensor pla_gather(pla_program *program, int source, int columns, double density) {
-    pla_call call = {PLA_CALL_GATHER, .source = source};
-    pla_tensor batch = pla_emit(program, call, PLA_BATCH, columns);
-    if (batch)
-        program->tensors[batch].density = (float)density;
-    return batch;
+    return pla_with_density(program, pla_gather_positions(program, source, 1, columns), density);
+}
+
+pla_tensor pla_gather_positions(pla_program *program, int source, int positions, int columns) {
+    pla_tensor chance = source == PLA_SOURCE_INPUTS ? pla_fed(program, PLA_FED_CHANCE) : PLA_NONE;
+    return pla_emit(program, (pla_call){PLA_CALL_GATHER, .by = {chance}, .source = source},
+                    -positions, columns);
 }
 
 void pla_scatter(pla_program *program, pla_tensor results) {
@@ -185,4 +213,8 @@ void pla_repeat(pla_program *program, int times) {
 
 void pla_end_repeat(pla_program *program) {
     pla_emit(program, (pla_call){.kind = PLA_CALL_END}, 0, 0);
+}
+
+void pla_exit_loop(pla_program *program, pla_tensor excess) {
+    pla_emit(program, (pla_call){PLA_CALL_EXIT, .in = {excess}}, 0, 0);
 }

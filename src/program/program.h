@@ -11,14 +11,20 @@
  * tensor of zeros, so work on errors that are known to be zero is never written down. */
 enum { PLA_ONE = PLA_NONE + 1, PLA_MINUS_ONE };
 
-/* As a number of rows: one for each sample of the batch, however many it has at that step. */
+/* A negative number of rows, −n, stands for n rows for each sample of the batch, however many it
+ * has at that step. A sample's rows, its positions, lie together. */
 enum { PLA_BATCH = -1 };
 
 /* Below this density, skipping zeros pays. */
 #define PLA_SPARSE 0.35f
 
 /* The scalars that may differ from step to step, such as the learning rate. */
-enum { PLA_FED_SCALARS = 8 };
+enum {
+    PLA_FED_CARRY = 10, /* 1 if recurrent states go on from the last step, else 0. The optimiser has
+                           the slots before */
+    PLA_FED_CHANCE,     /* a whole number from 1 to 2^24, drawn anew for each step */
+    PLA_FED_SCALARS
+};
 
 typedef enum {
     PLA_TEMPORARY, /* lives within a step */
@@ -50,8 +56,15 @@ typedef enum {
     PLA_CALL_LOG_SOFTMAX,
     PLA_CALL_TOTAL,
     PLA_CALL_TALLY,
+    PLA_CALL_MASK,
+    PLA_CALL_NOISE,
+    PLA_CALL_POOL,
+    PLA_CALL_UNPOOL,
+    PLA_CALL_COPY,
+    PLA_CALL_TOP,
     PLA_CALL_BACK, /* to the user's code */
     PLA_CALL_REPEAT,
+    PLA_CALL_EXIT, /* leaves the loop if in[0] ≤ 0 */
     PLA_CALL_END,
 } pla_call_kind;
 
@@ -62,6 +75,9 @@ typedef enum {
     PLA_BY_COLUMNS,
     PLA_BY_DEPTH, /* each adds up some of a product's terms, and a combine follows */
 } pla_split;
+
+/* What a product sees through its window. */
+typedef enum { PLA_NO_WINDOW, PLA_UNFOLDS_LEFT, PLA_FOLDS_RESULT } pla_windowing;
 
 enum { PLA_OPERANDS = PLA_INPUTS + PLA_COEFFICIENTS };
 
@@ -74,10 +90,17 @@ typedef struct {
         };
         pla_tensor operands[PLA_OPERANDS];
     };
-    pla_formula formula;   /* of a map */
-    pla_product_form form; /* of a product */
-    int source;            /* of a gather */
-    int times;             /* of a repeat */
+    pla_formula formula;     /* of a map */
+    pla_product_form form;   /* of a product */
+    pla_windowing windowing; /* likewise */
+    pla_pooling pooling;
+    int source; /* of a gather; the purpose of noise */
+    int times;  /* of a repeat; how many a top marks */
+    bool scans; /* of a repeat: the copies inside move on with its rounds */
+    union {
+        pla_window window;
+        pla_copying copying;
+    };
     pla_step_callback *callback;
     void *context;
     pla_split split; /* chosen by the planner */
@@ -111,14 +134,19 @@ static inline pla_tensor_info pla_info(const pla_program *program, pla_tensor te
 }
 
 typedef struct {
-    char text[32];
+    char text[40];
 } pla_shape_text;
 
 /* For messages: "[batch, 10]". */
 pla_shape_text pla_describe_shape(const pla_program *program, pla_tensor tensor);
 
 static inline int pla_rows_at(const pla_tensor_info *tensor, int batch) {
-    return tensor->rows == PLA_BATCH ? batch : tensor->rows;
+    return tensor->rows < 0 ? -tensor->rows * batch : tensor->rows;
+}
+
+/* 0 for a tensor whose rows are not the samples'. */
+static inline int pla_positions_of(const pla_tensor_info *tensor) {
+    return tensor->rows < 0 ? -tensor->rows : 0;
 }
 
 /* ---- Calls. Each returns its result. ---- */
@@ -146,19 +174,32 @@ pla_tensor pla_relax(pla_program *program, pla_tensor x, pla_tensor rate, pla_te
 pla_tensor pla_product(pla_program *program, pla_product_form form, pla_tensor left,
                        pla_tensor right, pla_tensor added);
 
+/* Notes that at most this share of a tensor is not zero. */
+pla_tensor pla_with_density(pla_program *program, pla_tensor tensor, double density);
+
+pla_tensor pla_zeros(pla_program *program, int rows, int columns);
+pla_tensor pla_transpose(pla_program *program, pla_tensor x);
+
 /* A tensor of one column, or a constant, repeated over that many columns. */
 pla_tensor pla_spread(pla_program *program, pla_tensor x, int columns);
 
 pla_tensor pla_log_softmax(pla_program *program, pla_tensor x);
 pla_tensor pla_total(pla_program *program, pla_tensor x);
 
+/* 1 at the `count` largest elements of each row, else 0. */
+pla_tensor pla_top(pla_program *program, pla_tensor x, int count);
+
 /* The step's dealings with the outside: its batch, its results and its loss. */
 pla_tensor pla_gather(pla_program *program, int source, int columns, double density);
+pla_tensor pla_gather_positions(pla_program *program, int source, int positions, int columns);
 void pla_scatter(pla_program *program, pla_tensor results);
 void pla_tally(pla_program *program, pla_tensor losses);
 
 /* The calls between these two run `times` times, at least once. */
 void pla_repeat(pla_program *program, int times);
 void pla_end_repeat(pla_program *program);
+
+/* Leaves the innermost loop if the scalar `excess` is 0 or less. */
+void pla_exit_loop(pla_program *program, pla_tensor excess);
 
 #endif

@@ -4,6 +4,8 @@
 #include "base/names.h"
 #include "program/simplify.h"
 
+enum { MOST_ROWS = 1 << 28 };
+
 pla_runner_maker pla_cpu_runner, pla_cuda_runner;
 
 static const pla_device devices[] = {{"cpu", pla_cpu_runner}, {"cuda", pla_cuda_runner}};
@@ -16,14 +18,23 @@ pla_status pla_find_device(const char *name, const pla_device **device, pla_erro
     return PLA_OK;
 }
 
+/* Rows are counted in ints. */
+static bool has_too_many_rows(const pla_program *program) {
+    for (pla_tensor t = 0; t < program->tensor_count; t++)
+        if ((double)pla_positions_of(&program->tensors[t]) * program->batch > MOST_ROWS)
+            return true;
+    return false;
+}
+
 pla_status pla_runner_create(const pla_device *device, pla_program *program, int threads,
                              pla_runner **runner, pla_error *error) {
     *runner = NULL;
     pla_simplify(program);
-    if (!program->out_of_memory)
+    if (!program->out_of_memory && !has_too_many_rows(program))
         return device->create(program, threads, runner, error);
+    int batch = program->batch;
     pla_program_free(program);
-    return PLA_OUT_OF_MEMORY(error);
+    return PLA_TOO_LARGE(error, batch);
 }
 
 void pla_runner_free(pla_runner *runner) {

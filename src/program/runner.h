@@ -30,6 +30,10 @@ struct pla_runner {
     double step_seconds; /* a rough guess */
 };
 
+#define PLA_TOO_LARGE(error, batch)                                                                \
+    PLA_FAIL(error, PLA_ERROR_MEMORY, "out of memory: this network is too large at a batch of %d", \
+             batch)
+
 /* A device's constructor. It takes over the simplified `program`, also on failure. */
 typedef pla_status pla_runner_maker(pla_program *program, int threads, pla_runner **runner,
                                     pla_error *error);

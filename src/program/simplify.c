@@ -7,6 +7,7 @@
 
 typedef struct {
     int reads, writes;
+    bool needed;
 } uses;
 
 static void count(uses *used, const pla_call *call, int change) {
@@ -32,14 +33,33 @@ static void close_gaps(pla_program *program) {
     program->call_count = kept;
 }
 
-static void drop_unread(pla_program *program, uses *used) {
-    for (int i = program->call_count - 1; i >= 0; i--) {
-        pla_call *call = &program->calls[i];
-        if (is_temporary(program, call->out) && used[call->out].reads == 0 &&
-            call->kind != PLA_CALL_BACK)
-            remove_call(used, call);
+static bool is_needed(const pla_program *program, const uses *used, const pla_call *call) {
+    return !is_temporary(program, call->out) || used[call->out].needed ||
+           call->kind == PLA_CALL_BACK;
+}
+
+/* Needs spread back from the step's effects, so a loop that only feeds itself goes too. Each round
+ * of the search takes them once more around the loops. */
+static void drop_unneeded(pla_program *program, uses *used) {
+    for (bool spreading = true; spreading;) {
+        spreading = false;
+        for (int i = program->call_count - 1; i >= 0; i--) {
+            const pla_call *call = &program->calls[i];
+            for (int slot = 0; slot < PLA_OPERANDS && is_needed(program, used, call); slot++) {
+                spreading |= !used[call->operands[slot]].needed;
+                used[call->operands[slot]].needed = true;
+            }
+        }
     }
-    close_gaps(program);
+    int kept = 0;
+    for (int i = 0; i < program->call_count; i++) {
+        const pla_call *call = &program->calls[i];
+        if (call->kind == PLA_CALL_END && program->calls[kept - 1].kind == PLA_CALL_REPEAT)
+            kept--;
+        else if (is_needed(program, used, call))
+            program->calls[kept++] = *call;
+    }
+    program->call_count = kept;
 }
 
 /* A rectifier's input tells its slope as well as its output does, so an output that is wanted for
@@ -68,7 +88,7 @@ static int first_reader(const pla_program *program, int from) {
         const pla_call *later = &program->calls[i];
         if (pla_reads(later, call->out))
             return later->kind == PLA_CALL_MAP ? i : 0;
-        if (pla_is_loop_mark(later) || pla_reads(call, later->out))
+        if (pla_is_control(later) || pla_reads(call, later->out))
             break;
     }
     return 0;
@@ -115,9 +135,11 @@ static void fold(pla_program *program, uses *used) {
             pla_reads(product, map->out) ||
             !pla_same_shape(&program->tensors[t], &program->tensors[map->out]))
             continue;
-        pla_call folded = {PLA_CALL_PRODUCT, map->out,
-                           .in = {product->in[0], product->in[1], map->in[!side]},
-                           .by = {by[side], by[!side]}, .form = product->form};
+        pla_call folded = *product;
+        folded.out = map->out;
+        folded.in[2] = map->in[!side];
+        folded.by[0] = by[side];
+        folded.by[1] = by[!side];
         remove_call(used, product);
         remove_call(used, map);
         *map = folded;
@@ -133,9 +155,9 @@ void pla_simplify(pla_program *program) {
         program->out_of_memory = true;
         return;
     }
+    drop_unneeded(program, used);
     for (int i = 0; i < program->call_count; i++)
         count(used, &program->calls[i], 1);
-    drop_unread(program, used);
     sink(program, used);
     bypass_rectifiers(program, used);
     fold(program, used);

@@ -64,8 +64,7 @@ static pla_tensor put(pla_step *step, pla_shelf *shelf, pla_view view, pla_tenso
 pla_tensor pla_shelve(pla_step *step, pla_shelf *shelf, const char *name, const char *suffix,
                       int rows, int columns) {
     pla_view view = {pla_arena_print(&step->memory, "%s%s", name, suffix), NULL,
-                     rows == PLA_BATCH ? 0 : (size_t)rows, (size_t)columns,
-                     (size_t)pla_stride(columns)};
+                     rows < 0 ? 0 : (size_t)rows, (size_t)columns, (size_t)pla_stride(columns)};
     for (size_t i = 0; view.name && i < shelf->count; i++)
         if (strcmp(shelf->views[i].name, view.name) == 0)
             return shelf->tensors[i];
@@ -98,7 +97,9 @@ static bool set_up(pla_step *step) {
 
     pla_program *program = &step->program;
     *program = pla_program_start(1);
-    pla_net_start(&step->net, program, graph, brief->weights);
+    if (!pla_net_start(&step->net, program, graph, brief->weights,
+                       (pla_net_mode){true, brief->carries_state}, &step->passes))
+        return false;
     for (size_t i = 0; i < weights; i++) {
         const pla_parameter *weight = &graph->parameters[i];
         put(step, &step->lasting, brief->weights[i], step->net.weights[i]);
@@ -108,12 +109,14 @@ static bool set_up(pla_step *step) {
                                       weight->shape.rows, weight->shape.columns),
                     .in = {pla_new_tensor(program, PLA_STATE, 1, weight->shape.columns)});
     }
-    int outputs = graph->nodes[graph->node_count - 1].width;
-    step->input = pla_gather(program, PLA_SOURCE_INPUTS, graph->nodes[0].width, 1);
-    step->target = pla_gather(program, PLA_SOURCE_TARGETS, outputs, 1);
+    step->input = pla_net_gather_input(&step->net, 1);
+    step->target = pla_net_gather_target(&step->net);
+    const pla_shape output = pla_output_node(graph)->shape;
     if (brief->weighs_rows)
-        step->row_weights =
-            pla_spread(program, pla_gather(program, PLA_SOURCE_WEIGHTS, 1, 1), outputs);
+        step->row_weights = pla_reshape(
+            program,
+            pla_spread(program, pla_gather(program, PLA_SOURCE_WEIGHTS, 1, 1), output.channels),
+            pla_positions(output), output.channels);
     return !program->out_of_memory;
 }
 
@@ -127,7 +130,6 @@ pla_status pla_step_write(pla_step *step, const pla_brief *brief, pla_error *err
                             "cannot freeze layer %d: the net has layers 1 to %d", *layer,
                             pla_step_layers(step));
     brief->rule->write(step, brief->rule->context);
-    pla_arena_free(&step->passes);
     if (step->open_loops > 0)
         (void)PLA_REFUSE(step, "a loop was never ended");
     if (pla_step_has_applied(step, 0))
@@ -138,6 +140,7 @@ pla_status pla_step_write(pla_step *step, const pla_brief *brief, pla_error *err
 
 void pla_step_free(pla_step *step) {
     pla_program_free(&step->program);
+    pla_arena_free(&step->passes);
     pla_arena_free(&step->memory);
 }
 
@@ -166,6 +169,12 @@ void pla_step_shape(pla_step *step, pla_tensor tensor, size_t *rows, size_t *col
         pla_info(&step->program, pla_step_has_tensor(step, tensor) ? tensor : PLA_NONE);
     *rows = (size_t)pla_rows_at(&info, 0);
     *columns = (size_t)info.columns;
+}
+
+size_t pla_step_positions(pla_step *step, pla_tensor tensor) {
+    return pla_step_has_tensor(step, tensor)
+               ? (size_t)pla_positions_of(&step->program.tensors[tensor])
+               : 0;
 }
 
 void pla_step_fail(pla_step *step, const char *reason) {

@@ -20,6 +20,7 @@ typedef struct {
     const int *frozen;
     uint64_t seed;
     bool weighs_rows, watches;
+    bool carries_state;  /* see pla_net_mode */
     bool shows_averages; /* the optimiser's are then among the lasting tensors */
 } pla_brief;
 
@@ -45,7 +46,8 @@ struct pla_step {
     /* While it is written: */
     pla_brief brief;
     pla_net net;
-    pla_tensor feedback[PLA_MOST_NODES + 1];
+    pla_step_relay *relay;
+    void *relay_context;
     pla_tensor target, row_weights;
     pla_update *updates; /* for each lasting tensor */
     int *gathered_in;    /* for each, how many loops were open when its change was begun */
@@ -73,6 +75,9 @@ bool pla_step_has_tensor(pla_step *step, pla_tensor tensor);
 bool pla_step_has_shape(pla_step *step, pla_tensor tensor, int rows, int columns, const char *role);
 bool pla_step_has_layer(pla_step *step, int layer, int first);
 bool pla_step_has_size(pla_step *step, size_t rows, size_t columns);
+
+/* The place of a matrix among the net's parameters; −1, and refused, for any other tensor. */
+int pla_step_find_parameter(pla_step *step, pla_tensor weight);
 
 /* The tensor as it is now, whatever is assigned to it later. */
 pla_tensor pla_step_settled(pla_step *step, pla_tensor tensor);

@@ -96,10 +96,10 @@ pla_status pla_choose_rule(const pla_train_options *options, const pla_rule **ru
 
 pla_status pla_check_needs(const pla_rule *rule, const pla_graph *graph, pla_error *error) {
     for (int i = 1; i < graph->node_count; i++)
-        if (rule->needs & ~graph->nodes[i].op->has & PLA_NEEDS_SLOPES)
+        if (rule->needs & PLA_NEEDS_SLOPES && !graph->nodes[i].op->send_back)
             return PLA_FAIL(error, PLA_ERROR_OPTION,
                             "%s cannot train through '%s' (item %d of the net): it has no slope to "
                             "carry an error back",
-                            rule->info.name, graph->nodes[i].op->name, i);
+                            rule->info.name, graph->nodes[i].op->name, graph->nodes[i].item);
     return PLA_OK;
 }

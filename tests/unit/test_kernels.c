@@ -149,8 +149,8 @@ static void gather(void **state) {
         pla_port port = {sources, order, .rows_left = PLA_COUNT(order)};
         for (int source = 0; source < 3; source++) {
             pla_matrix out = matrix(b, 4, columns, 1);
-            b->kernels->gather(&(pla_arguments){out, .rows = 4, .columns = columns, .port = &port,
-                                                .source = source, .first = 1});
+            b->kernels->gather(&(pla_arguments){out, .rows = 4, .columns = columns, .positions = 1,
+                                                .port = &port, .source = source, .first = 1});
             for (int r = 0; r < 4; r++)
                 for (int c = 0; c < columns; c++) {
                     float value = floats[order[r + 1] * (size_t)columns + (size_t)c];

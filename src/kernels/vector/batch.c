@@ -1,16 +1,42 @@
 /* The kernels that bring a batch in from a data set, and take its results out. */
 #include "kernels/vector/vec.h"
 
+#include "kernels/chance.h"
+
 enum { CACHE_LINE = 64, ROWS_AHEAD = 4 };
 
-PLA_INLINE void convert(const pla_source *source, const char *from, bool bytes, int column,
-                        int count, float *to) {
+/* `count` numbers of the source's row `from`, starting at `column`. */
+PLA_INLINE vec convert(const pla_source *source, const char *from, bool bytes, int column,
+                       int count) {
     vec x = bytes ? load_some_bytes((const uint8_t *)from + column, count)
                   : load_some((const float *)from + column, count);
     if (source->scale)
         x = (x - load_some(source->offset + column, count)) *
             load_some(source->scale + column, count);
-    store(to + column, x);
+    return x;
+}
+
+PLA_INLINE void convert_run(const pla_source *source, const char *from, const bool bytes, int start,
+                            int length, float *to) {
+    int i = 0;
+    for (; i + LANES <= length; i += LANES)
+        store(to + i, convert(source, from, bytes, start + i, LANES));
+    if (i < length)
+        store_some(to + i, convert(source, from, bytes, start + i, length - i), length - i);
+}
+
+/* What comes in from beyond the edges is zero to the net. */
+static void convert_jittered(const pla_source *source, const char *from, unsigned key, float *to) {
+    const pla_jitter *j = &source->jitter;
+    const jitter_draw draw = draw_jitter(j, key);
+    memset(to, 0, source->columns * sizeof(float));
+    for (int y = 0; y < j->height; y++)
+        for (int x = 0; x < j->width; x++, to += j->channels) {
+            int down = y + draw.down, across = draw.start + x * draw.direction;
+            if (down >= 0 && down < j->height && across >= 0 && across < j->width)
+                convert_run(source, from, source->type == PLA_SOURCE_BYTES,
+                            (down * j->width + across) * j->channels, j->channels, to);
+        }
 }
 
 PLA_INLINE void gather_numbers(const pla_arguments *a, const bool bytes) {
@@ -18,8 +44,10 @@ PLA_INLINE void gather_numbers(const pla_arguments *a, const bool bytes) {
     const size_t row_bytes = source.columns * (bytes ? 1 : sizeof(float));
     const uint32_t *rows = a->port->rows + a->first;
     const size_t rows_left = a->port->rows_left - (size_t)a->first;
-    const int columns = a->columns;
-    for (int r = 0; r < a->rows; r++) {
+    const int columns = a->columns, positions = a->positions;
+    const bool jitters = (source.jitter.shift || source.jitter.flip) && *a->by[0] > 0;
+    float *to = a->out.at;
+    for (int r = 0, done = 0; done < a->rows; r++, done += positions) {
         /* Shuffled rows defeat the processor's own prefetching. */
         size_t later = (size_t)r + ROWS_AHEAD < rows_left ? (size_t)r + ROWS_AHEAD : (size_t)r;
         const char *ahead = (const char *)source.values + rows[later] * row_bytes;
@@ -27,25 +55,34 @@ PLA_INLINE void gather_numbers(const pla_arguments *a, const bool bytes) {
             __builtin_prefetch(ahead + byte);
 
         const char *from = (const char *)source.values + rows[r] * row_bytes;
-        float *to = a->out.at + r * a->out.stride;
-        int column = 0;
-        for (; column + LANES <= columns; column += LANES)
-            convert(&source, from, bytes, column, LANES, to);
-        if (column < columns)
-            convert(&source, from, bytes, column, columns - column, to);
+        for (int p = 0; p < positions; p++, to += a->out.stride) {
+            if (jitters) {
+                convert_jittered(&source, from, sample_key(*a->by[0], 0, rows[r]), to);
+                continue;
+            }
+            int c = 0, start = p * columns;
+            for (; c + LANES <= columns; c += LANES)
+                store(to + c, convert(&source, from, bytes, start + c, LANES));
+            if (c < columns)
+                store(to + c, convert(&source, from, bytes, start + c, columns - c));
+        }
     }
 }
 
 static void gather_labels(const pla_arguments *a) {
     const pla_source *source = &a->port->sources[a->source];
-    const int32_t *labels = source->values;
     const uint32_t *rows = a->port->rows + a->first;
+    const size_t steps = source->steps ? source->steps : 1;
     int skipped = (int)source->columns - a->columns;
-    for (int r = 0; r < a->rows; r++)
-        for (int c = 0; c < a->columns; c += LANES) {
-            ints hit = lane_numbers() == (float)(labels[rows[r]] - skipped - c);
-            store(a->out.at + r * a->out.stride + c, (vec)(hit & (ints)splat(1)));
-        }
+    float *to = a->out.at;
+    for (int done = 0; done < a->rows; done += a->positions) {
+        const int32_t *labels = (const int32_t *)source->values + *rows++ * steps;
+        for (int p = 0; p < a->positions; p++, to += a->out.stride)
+            for (int c = 0; c < a->columns; c += LANES) {
+                ints hit = lane_numbers() == (float)(labels[p] - skipped - c);
+                store(to + c, (vec)(hit & (ints)splat(1)));
+            }
+    }
 }
 
 void OWN(gather)(const pla_arguments *a) {
@@ -62,9 +99,37 @@ void OWN(gather)(const pla_arguments *a) {
     }
 }
 
+void OWN(mask)(const pla_arguments *a) {
+    const float *lengths = a->port->sources[PLA_SOURCE_LENGTHS].values;
+    const uint32_t *rows = a->port->rows + a->first;
+    float *to = a->out.at;
+    for (int done = 0; done < a->rows; done += a->positions, rows++) {
+        const float length = *a->by[2] > 0 ? *a->by[2] : lengths[*rows];
+        for (int t = 0; t < a->positions; t++, to += a->out.stride) {
+            const vec real = splat(*a->by[0] * (float)t + *a->by[1] < length ? 1 : 0);
+            for (int c = 0; c < a->columns; c += LANES)
+                store(to + c, real);
+        }
+    }
+}
+
+void OWN(noise)(const pla_arguments *a) {
+    const uint32_t *rows = a->port->rows + a->first;
+    const words lanes = (words) __builtin_convertvector(lane_numbers(), ints);
+    float *to = a->out.at;
+    for (int done = 0; done < a->rows; done += a->positions) {
+        const unsigned key = sample_key(*a->by[0], (unsigned)a->source, *rows++);
+        for (int p = 0; p < a->positions; p++, to += a->out.stride)
+            for (int c = 0; c < a->columns; c += LANES) {
+                words bits = element_bits(key, lanes + (unsigned)(p * a->columns + c));
+                store(to + c, __builtin_convertvector((ints)bits, vec) * 0x1p-24f);
+            }
+    }
+}
+
 void OWN(scatter)(const pla_arguments *a) {
     size_t columns = (size_t)a->columns;
-    for (int r = 0; r < a->rows; r++)
-        memcpy(a->port->results + (size_t)(a->first + r) * columns,
-               a->in[0].at + r * a->in[0].stride, columns * sizeof(float));
+    float *to = a->port->results + (size_t)a->first * (size_t)a->positions * columns;
+    for (int r = 0; r < a->rows; r++, to += columns)
+        memcpy(to, a->in[0].at + r * a->in[0].stride, columns * sizeof(float));
 }

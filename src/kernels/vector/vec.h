@@ -2,6 +2,7 @@
 #ifndef PLA_KERNELS_VECTOR_VEC_H
 #define PLA_KERNELS_VECTOR_VEC_H
 
+#include <float.h>
 #include <math.h>
 #include <string.h>
 
@@ -51,7 +52,9 @@
 #define OWN(name) JOIN(name, PLA_ISA)
 
 pla_kernel OWN(product), OWN(sparse_product), OWN(dot_product), OWN(combine), OWN(transpose),
-    OWN(log_softmax), OWN(total), OWN(tally), OWN(gather), OWN(scatter), OWN(adam);
+    OWN(log_softmax), OWN(total), OWN(tally), OWN(gather), OWN(scatter), OWN(adam), OWN(convolve),
+    OWN(convolve_change), OWN(convolve_back), OWN(pool), OWN(unpool), OWN(copy), OWN(top),
+    OWN(mask), OWN(noise);
 extern pla_kernel *const OWN(maps)[PLA_FORMULA_COUNT];
 
 typedef float vec __attribute__((vector_size(4 * LANES)));
@@ -153,6 +156,14 @@ PLA_INLINE vec load_some(const float *from, int count) {
     return _mm256_maskload_ps(from, (__m256i)(lane_numbers() < (float)count));
 #else
     return (vec){from[0], count > 1 ? from[1] : 0, count > 2 ? from[2] : 0, 0};
+#endif
+}
+
+PLA_INLINE void store_some(float *to, vec x, int count) {
+#if defined(PLA_ISA_AVX512)
+    _mm512_mask_storeu_ps(to, (__mmask16)((1u << count) - 1), x);
+#else
+    memcpy(to, &x, (size_t)count * sizeof(float));
 #endif
 }
 

@@ -37,6 +37,8 @@ static double work_of(const pla_program *program, const pla_call *call) {
     if (call->kind != PLA_CALL_PRODUCT)
         return ELEMENT * rows_of(program, extent) * columns;
     const pla_tensor_info *left = &program->tensors[call->in[0]];
+    if (call->windowing)
+        return pla_multiply_adds(program, call);
     double terms = fmax(rows_of(program, left), LEAST_TILE_ROWS) * left->columns * columns;
     return pla_skips_zeros(program, call) ? terms * fmin(1, 3 * left->density) : terms;
 }
@@ -60,6 +62,7 @@ static void choose_threads(pla_plan *plan, divider *d, int most_threads) {
     const pla_program *program = d->program;
     overheads first = {0}, later = {3 * BARRIER, 3 * BARRIER};
     double times = 1;
+    bool has_positions = false;
     for (int i = 0; i < program->call_count; i++) {
         const pla_call *call = &program->calls[i];
         if (call->kind == PLA_CALL_REPEAT)
@@ -70,6 +73,8 @@ static void choose_threads(pla_plan *plan, divider *d, int most_threads) {
             plan->work += times * work_of(program, call);
         if (call->kind == PLA_CALL_GATHER && call->source == PLA_SOURCE_INPUTS)
             d->batch = call->out;
+        has_positions |=
+            call->windowing || call->scans || pla_extent(program, call)->rows < PLA_BATCH;
         if (call->kind == PLA_CALL_BACK)
             most_threads = 1;
         if (call->kind == PLA_CALL_PRODUCT)
@@ -79,6 +84,11 @@ static void choose_threads(pla_plan *plan, divider *d, int most_threads) {
     later.by_samples += fmin(first.by_samples, 2 * first.by_units);
     d->by_samples = later.by_samples < later.by_units && program->batch >= 2 * LEAST_TILE_ROWS;
     d->inputs_for_all = !d->by_samples || 2 * first.by_units < first.by_samples;
+    if (has_positions) { /* their activities outweigh the weights */
+        d->by_samples = true;
+        d->inputs_for_all = false;
+        most_threads = pla_least(most_threads, program->batch);
+    }
     /* A second thread saves half of the work. */
     double worthwhile = floor(plan->work / (d->by_samples ? later.by_samples : later.by_units));
     plan->threads = (int)fmax(1, fmin(most_threads, worthwhile));
@@ -87,7 +97,7 @@ static void choose_threads(pla_plan *plan, divider *d, int most_threads) {
 /* For a result that follows no operand. Every thread works out a narrow one for itself, which is
  * cheaper than waiting for it. */
 static pla_split free_split(const divider *d, const pla_tensor_info *result) {
-    if (d->by_samples && result->rows == PLA_BATCH)
+    if (d->by_samples && result->rows < 0)
         return PLA_BY_ROWS;
     if (result->columns > 2 * PLA_UNIT)
         return PLA_BY_COLUMNS;
@@ -115,19 +125,23 @@ static pla_split product_split(const divider *d, const pla_call *call) {
     return weight_shaped ? PLA_BY_COLUMNS : free_split(d, result);
 }
 
+static bool needs_whole_rows(const pla_call *call) {
+    return call->kind == PLA_CALL_LOG_SOFTMAX || call->kind == PLA_CALL_TOP ||
+           call->kind == PLA_CALL_SCATTER;
+}
+
 static pla_split split_of(const divider *d, const pla_call *call) {
     if (call->kind == PLA_CALL_PRODUCT)
         return product_split(d, call);
-    if (call->kind == PLA_CALL_TRANSPOSE || pla_is_loop_mark(call) ||
+    if (call->kind == PLA_CALL_TRANSPOSE || pla_is_control(call) ||
         (call->out == d->batch && d->inputs_for_all))
         return PLA_WHOLE;
-    if (d->by_samples && pla_extent(d->program, call)->rows == PLA_BATCH)
+    if ((d->by_samples && pla_extent(d->program, call)->rows < 0) || pla_takes_whole_samples(call))
         return PLA_BY_ROWS;
-    bool needs_whole_rows = call->kind == PLA_CALL_LOG_SOFTMAX || call->kind == PLA_CALL_SCATTER;
     for (int i = 0; i < PLA_INPUTS; i++) {
         pla_split split = d->tensors[call->in[i]].split;
         if (split != PLA_WHOLE)
-            return needs_whole_rows ? PLA_BY_ROWS : split;
+            return needs_whole_rows(call) ? PLA_BY_ROWS : split;
     }
     return PLA_WHOLE;
 }
@@ -137,7 +151,7 @@ static void emit(divider *d, pla_call call, pla_split split) {
     history *result = &d->tensors[call.out];
     bool copiable = d->program->tensors[call.out].lifetime == PLA_TEMPORARY && result->writes == 1;
     if (call.out && split == PLA_WHOLE && !copiable)
-        split = call.kind == PLA_CALL_LOG_SOFTMAX ? PLA_BY_ROWS : PLA_BY_COLUMNS;
+        split = needs_whole_rows(&call) ? PLA_BY_ROWS : PLA_BY_COLUMNS;
     call.split = split;
     pla_emit(d->program, call, 0, 0);
     if (call.out && !d->program->out_of_memory) {
@@ -152,8 +166,7 @@ static void join_other_parts(pla_program *program) {
         pla_call before = part[-1];
         bool is_update = (before.kind == PLA_CALL_MAP || before.kind == PLA_CALL_COMBINE ||
                           before.form == PLA_LEFT_TRANSPOSED) &&
-                         before.split != PLA_BY_DEPTH &&
-                         pla_extent(program, &before)->rows != PLA_BATCH;
+                         before.split != PLA_BY_DEPTH && pla_extent(program, &before)->rows >= 0;
         if (!is_update || pla_reads(part, before.out))
             return;
         part[-1] = *part;
@@ -163,8 +176,10 @@ static void join_other_parts(pla_program *program) {
 
 /* Each thread sums its share of the terms into a part of its own, and a combine adds the parts. */
 static void emit_in_parts(divider *d, pla_call call, pla_split split) {
-    pla_call part = {call.kind, .in = {call.in[0], call.in[1]}, .by = {PLA_ONE}, .form = call.form,
-                     .split = split};
+    pla_call part = call;
+    part.out = part.in[2] = part.by[1] = PLA_NONE;
+    part.by[0] = PLA_ONE;
+    part.split = split;
     pla_tensor_info result = d->program->tensors[call.out];
     pla_tensor parts = pla_emit(d->program, part, result.rows, result.columns);
     if (call.form == PLA_LEFT_TRANSPOSED && !d->program->out_of_memory)

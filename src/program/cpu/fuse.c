@@ -1,4 +1,5 @@
-/* Groups the calls into stages: a product, and the maps that follow it on tensors of its shape. */
+/* Groups the calls into stages: a product, and the maps that follow it on tensors of its shape; or
+ * a call on whole samples, and those that follow it on the same samples. */
 #include "program/cpu/plan.h"
 
 enum {
@@ -8,13 +9,21 @@ enum {
     STRIP = 128,         /* and of the sparse one */
     WIDEST = 512,        /* so that a block of one tile's rows stays small */
     TILE_ROWS = 6,
-    BACKWARD_ROWS = 48, /* whole tiles and whole units */
-    SPARSE_ROWS = 128,  /* enough rows to reuse the weights of one pass */
+    BACKWARD_ROWS = 48,   /* whole tiles and whole units */
+    SAMPLE_FLOATS = 8192, /* of a block of whole samples */
+    SPARSE_ROWS = 128,    /* enough rows to reuse the weights of one pass */
 };
 
+static bool is_by_samples(const pla_call *head) {
+    return pla_takes_whole_samples(head) && head->kind != PLA_CALL_COPY;
+}
+
 static bool joins(const pla_program *program, const pla_call *head, const pla_call *call) {
-    bool leads = head->kind == PLA_CALL_PRODUCT || head->kind == PLA_CALL_COMBINE ||
-                 head->kind == PLA_CALL_MAP;
+    if (is_by_samples(head))
+        return call->split == head->split && pla_extent(program, call)->rows < 0 &&
+               (call->kind == PLA_CALL_MAP || (pla_takes_whole_samples(call) && !call->windowing));
+    bool leads = (head->kind == PLA_CALL_PRODUCT && !head->windowing) ||
+                 head->kind == PLA_CALL_COMBINE || head->kind == PLA_CALL_MAP;
     bool spoils_factor =
         head->kind == PLA_CALL_PRODUCT && (call->out == head->in[0] || call->out == head->in[1]);
     return leads && call->kind == PLA_CALL_MAP && call->split == head->split && !spoils_factor &&
@@ -51,12 +60,29 @@ static int without_crumb(int size, int wanted) {
     return size - wanted > wanted / 3 ? wanted : size;
 }
 
+/* A convolution wants enough rows for each pass over its weights. */
+static int block_samples(const pla_program *program, const pla_call *head) {
+    const pla_tensor_info *result = &program->tensors[head->out];
+    ptrdiff_t cached = SAMPLE_FLOATS / (pla_positions_of(result) * pla_stride(result->columns));
+    int least = head->windowing ? pla_units(PLA_UNFOLDED_ROWS, PLA_PLACES(head->window)) : 1;
+    return cached > least ? (int)cached : least;
+}
+
 static void choose_block(const pla_plan *plan, pla_stage *stage) {
     const pla_program *program = &plan->program;
     const pla_call *head = &program->calls[stage->first];
     const pla_tensor_info *extent = pla_extent(program, head);
+    if (is_by_samples(head)) {
+        stage->block_samples = block_samples(program, head);
+        return;
+    }
     int rows = largest_share(plan, extent->rows, head->split == PLA_BY_ROWS);
     int columns = largest_share(plan, extent->columns, head->split == PLA_BY_COLUMNS);
+    if (head->windowing) { /* each block would unfold the same rows again */
+        stage->block_rows = rows;
+        stage->block_columns = columns;
+        return;
+    }
     if (head->kind == PLA_CALL_PRODUCT || stage->count > 1)
         columns = without_crumb(columns, block_width(program, head, rows));
     stage->backwards = head->form == PLA_LEFT_TRANSPOSED && stage->count == 1;

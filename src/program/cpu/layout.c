@@ -6,6 +6,7 @@ typedef struct {
     int first, last; /* the stages between which it lives, from 1 */
     unsigned splits; /* a bit for each way in which calls touch it */
     bool written_whole, combined;
+    size_t floats;
     pla_tensor next; /* in the list of buffers */
 } life;
 
@@ -22,19 +23,23 @@ static void note_call(pla_plan *plan, life *lives, const pla_call *call, int sta
     lives[call->in[0]].combined |= call->kind == PLA_CALL_COMBINE;
 }
 
+/* What enters a loop lives to its end, and what leaves it lives from its start. */
+static void stretch_lives(const pla_plan *plan, life *lives, int start, int end) {
+    for (life *tensor = lives; tensor < lives + plan->program.tensor_count; tensor++)
+        if (tensor->first < start && tensor->last > start && tensor->last < end)
+            tensor->last = end;
+        else if (tensor->first > start && tensor->first < end && tensor->last > end)
+            tensor->first = start;
+}
+
 static void note_lives(pla_plan *plan, life *lives) {
-    for (int s = 0; s < plan->stage_count; s++) {
-        const pla_stage *stage = &plan->stages[s];
-        const pla_call *calls = &plan->program.calls[stage->first];
-        for (int i = 0; i < stage->count; i++)
-            note_call(plan, lives, &calls[i], s);
-        if (calls->kind != PLA_CALL_END)
-            continue;
-        int start = stage->other_mark + 1; /* what enters a loop lives to its end */
-        for (pla_tensor t = 0; t < plan->program.tensor_count; t++)
-            if (lives[t].first < start && lives[t].last > start)
-                lives[t].last = s + 1;
-    }
+    const pla_call *calls = plan->program.calls;
+    for (int s = 0; s < plan->stage_count; s++)
+        for (int i = 0; i < plan->stages[s].count; i++)
+            note_call(plan, lives, &calls[plan->stages[s].first + i], s);
+    for (int s = 0; s < plan->stage_count; s++)
+        if (calls[plan->stages[s].first].kind == PLA_CALL_END)
+            stretch_lives(plan, lives, plan->stages[s].other_mark + 1, s + 1);
 }
 
 static pla_storage storage_for(const pla_tensor_info *tensor, const life *lived, bool written) {
@@ -42,7 +47,7 @@ static pla_storage storage_for(const pla_tensor_info *tensor, const life *lived,
     if (!lived->first || tensor->lifetime == PLA_CONSTANT || tensor->lifetime == PLA_FED)
         return PLA_UNSTORED;
     if (tensor->lifetime == PLA_EXTERNAL)
-        return sliceable && written && tensor->rows != PLA_BATCH ? PLA_SLICED : PLA_IN_PLACE;
+        return sliceable && written && tensor->rows > 0 ? PLA_SLICED : PLA_IN_PLACE;
     if (tensor->lifetime == PLA_TEMPORARY && lived->first == lived->last)
         return PLA_BLOCK;
     if (lived->combined)
@@ -56,9 +61,12 @@ static pla_storage storage_for(const pla_tensor_info *tensor, const life *lived,
 static size_t measure(const pla_plan *plan, const pla_tensor_info *tensor, const life *lived,
                       pla_place *place) {
     int batch = plan->program.batch, rows = pla_rows_at(tensor, batch), columns = tensor->columns;
-    if (place->storage == PLA_BLOCK) {
-        rows = pla_least(rows, plan->stages[lived->first - 1].block_rows);
-        columns = pla_least(columns, plan->stages[lived->first - 1].block_columns);
+    const pla_stage *stage = &plan->stages[lived->first - 1];
+    if (place->storage == PLA_BLOCK && stage->block_samples) {
+        rows = pla_rows_at(tensor, pla_least(batch, stage->block_samples));
+    } else if (place->storage == PLA_BLOCK) {
+        rows = pla_least(rows, stage->block_rows);
+        columns = pla_least(columns, stage->block_columns);
     } else if (place->storage == PLA_SLICED && lived->splits == 1u << PLA_BY_ROWS) {
         place->slicing = PLA_BY_ROWS;
         rows = pla_share(tensor->rows, batch, 0, plan->threads).count;
@@ -72,11 +80,9 @@ static size_t measure(const pla_plan *plan, const pla_tensor_info *tensor, const
 
 static bool can_take_over(const pla_plan *plan, const life *lives, pla_tensor t, pla_tensor old) {
     const pla_place *place = &plan->places[t], *other = &plan->places[old];
-    bool same_blocks =
-        place->storage != PLA_BLOCK || plan->stages[lives[t].first - 1].block_rows ==
-                                           plan->stages[lives[old].first - 1].block_rows;
     return lives[old].last < lives[t].first && place->storage == other->storage &&
-           place->slicing == other->slicing && place->stride == other->stride && same_blocks &&
+           place->slicing == other->slicing && place->stride == other->stride &&
+           lives[t].floats <= lives[old].floats &&
            pla_same_shape(&plan->program.tensors[t], &plan->program.tensors[old]);
 }
 
@@ -87,9 +93,10 @@ static void place_tensor(pla_plan *plan, life *lives, pla_tensor t, pla_tensor *
     pla_place *place = &plan->places[t];
     place->storage = storage_for(tensor, &lives[t], place->written);
     place->buffer = t;
+    plan->keeps_rows |= tensor->lifetime == PLA_STATE && tensor->rows < 0;
     if (place->storage == PLA_UNSTORED)
         return;
-    size_t floats = measure(plan, tensor, &lives[t], place);
+    size_t floats = lives[t].floats = measure(plan, tensor, &lives[t], place);
     if (place->storage == PLA_IN_PLACE)
         return;
     if (tensor->lifetime == PLA_TEMPORARY) {
@@ -108,6 +115,14 @@ static void place_tensor(pla_plan *plan, life *lives, pla_tensor t, pla_tensor *
         plan->program.out_of_memory = true;
 }
 
+static size_t scratch_floats(const pla_program *program) {
+    ptrdiff_t most = 0;
+    for (const pla_call *call = program->calls; call < program->calls + program->call_count; call++)
+        if (call->windowing && pla_stride(pla_unfolded_columns(&call->window)) > most)
+            most = pla_stride(pla_unfolded_columns(&call->window));
+    return (size_t)most * (PLA_UNFOLDED_ROWS + 1);
+}
+
 bool pla_lay_out(pla_plan *plan) {
     const pla_program *program = &plan->program;
     life *lives = pla_arena_array(&plan->memory, (size_t)program->tensor_count, sizeof *lives);
@@ -115,6 +130,7 @@ bool pla_lay_out(pla_plan *plan) {
     if (!lives || !plan->places)
         return false;
     note_lives(plan, lives);
+    plan->workspace = scratch_floats(program);
     pla_tensor buffers = PLA_NONE;
     for (int i = 0; i < program->call_count; i++)
         for (int slot = 0; slot < PLA_SLOTS; slot++) {

@@ -11,9 +11,10 @@
 typedef struct {
     int first, count; /* its calls */
     int block_rows, block_columns;
-    int other_mark; /* of a loop mark: that stage */
-    bool backwards; /* an update starts where the forward pass ended, as that is still cached */
-    bool barrier;   /* the threads wait for each other before it */
+    int block_samples; /* in place of those, if its calls take whole samples */
+    int other_mark;    /* of a loop mark: that stage */
+    bool backwards;    /* an update starts where the forward pass ended, as that is still cached */
+    bool barrier;      /* the threads wait for each other before it */
 } pla_stage;
 
 typedef enum {
@@ -42,7 +43,8 @@ typedef struct {
     pla_stage *stages;
     int stage_count;
     pla_place *places; /* [tensor_count] */
-    size_t workspace;  /* floats for each thread */
+    size_t workspace;  /* floats for each thread, which start with the kernels' scratch memory */
+    bool keeps_rows;   /* a state has rows for each sample, so these must not change threads */
     pla_arena memory;
 } pla_plan;
 
@@ -75,7 +77,7 @@ typedef struct {
     int first, count;
 } pla_range;
 
-/* A thread's share of `size` rows or columns; PLA_BATCH stands for `batch`. */
+/* A thread's share of `size` rows or columns; of rows for each sample, whole samples. */
 pla_range pla_share(int size, int batch, int thread, int threads);
 
 bool pla_skips_zeros(const pla_program *program, const pla_call *product);

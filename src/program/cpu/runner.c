@@ -111,6 +111,8 @@ static bool make_lanes(cpu_runner *runner, const pla_kernels *kernels) {
     size_t threads = (size_t)plan->threads, calls = (size_t)plan->program.call_count;
     size_t pages = plan->workspace / PAGE_FLOATS + 2; /* and a page between two threads */
     plan->workspace = pages * PAGE_FLOATS;
+    if ((double)plan->workspace * sizeof(float) * plan->threads > pla_machine_memory())
+        return false;
     float *workspaces =
         pla_arena_array(&plan->memory, pages, threads * PAGE_FLOATS * sizeof(float));
     runner->lanes = pla_arena_array(&plan->memory, threads, sizeof(lane));
@@ -119,8 +121,14 @@ static bool make_lanes(cpu_runner *runner, const pla_kernels *kernels) {
         return false;
     for (int thread = 0; thread < plan->threads; thread++) {
         lane *own = &runner->lanes[thread];
-        own->worker = (pla_worker){plan,   kernels,    runner->pool,
-                                   thread, workspaces, .port = {.sources = runner->sources}};
+        own->worker =
+            (pla_worker){plan,
+                         kernels,
+                         runner->pool,
+                         thread,
+                         workspaces,
+                         .port = {.sources = runner->sources,
+                                  .scratch = workspaces + (size_t)thread * plan->workspace}};
         own->full = pla_arena_array(&plan->memory, 2 * calls, sizeof(pla_chore));
         if (!own->full)
             return false;
@@ -137,9 +145,7 @@ static pla_status prepare(cpu_runner *runner, int threads, pla_error *error) {
     threads = pla_least(threads > 0 ? threads : pla_available_threads(), PLA_MAX_THREADS);
     if (!pla_copy_transposed(plan) || !pla_divide(plan, threads) || !pla_fuse(plan) ||
         !pla_lay_out(plan) || !pla_place_barriers(plan) || !make_lanes(runner, kernels))
-        return PLA_FAIL(error, PLA_ERROR_MEMORY,
-                        "out of memory: this network is too large at a batch of %d",
-                        plan->program.batch);
+        return PLA_TOO_LARGE(error, plan->program.batch);
     for (pla_tensor t = 0; t < plan->program.tensor_count; t++)
         if (plan->program.tensors[t].values && plan->places[t].storage == PLA_SLICED)
             runner->slices_externals = true;

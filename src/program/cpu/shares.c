@@ -15,7 +15,7 @@ pla_axes pla_axes_of(const pla_program *program, const pla_call *call, int slot)
                                                   : (pla_axes){PLA_BY_DEPTH, PLA_BY_COLUMNS};
     if (call->kind == PLA_CALL_TRANSPOSE && slot == 0)
         return (pla_axes){PLA_BY_COLUMNS, PLA_BY_ROWS};
-    bool one_row_for_all = tensor->rows != pla_extent(program, call)->rows;
+    bool one_row_for_all = tensor->rows > 0 && tensor->rows != pla_extent(program, call)->rows;
     return (pla_axes){one_row_for_all ? PLA_WHOLE : PLA_BY_ROWS, PLA_BY_COLUMNS};
 }
 
@@ -30,7 +30,7 @@ pla_split pla_touched(const pla_program *program, const pla_call *call, int slot
 
 /* A weight's rows are the columns of its input, so both are cut at the same whole units. */
 pla_range pla_share(int size, int batch, int thread, int threads) {
-    int unit = size == PLA_BATCH ? 1 : PLA_UNIT, total = size == PLA_BATCH ? batch : size;
+    int unit = size < 0 ? -size : PLA_UNIT, total = size < 0 ? unit * batch : size;
     int each = unit * pla_units(pla_units(total, unit), threads);
     int first = pla_least(total, thread * each);
     return (pla_range){first, pla_least(each, total - first)};
@@ -40,8 +40,9 @@ pla_range pla_share(int size, int batch, int thread, int threads) {
  * a batch of one or two there is little to share, and every zero saves a row of the weights. */
 bool pla_skips_zeros(const pla_program *program, const pla_call *product) {
     const pla_tensor_info *left = &program->tensors[product->in[0]];
-    if (left->rows != PLA_BATCH || left->columns < 4 * PLA_UNIT ||
+    if (left->rows >= 0 || product->windowing || left->columns < 4 * PLA_UNIT ||
         product->form == PLA_RIGHT_TRANSPOSED)
         return false;
-    return left->density < PLA_SPARSE || (program->batch <= 2 && product->form == PLA_PLAIN);
+    return left->density < PLA_SPARSE ||
+           (pla_rows_at(left, program->batch) <= 2 && product->form == PLA_PLAIN);
 }

@@ -1,6 +1,8 @@
 /* The product kernels want in[1] row by row, so a product with Wᵀ reads a transposed copy. One copy
  * serves until W changes, and is made before a loop if W stays the same inside it. Only a
  * product of a few long rows reads W as it lies. */
+#include <string.h>
+
 #include "program/cpu/plan.h"
 
 enum { FEW_ROWS = 3, LONG_ROW = 128 };
@@ -8,7 +10,8 @@ enum { FEW_ROWS = 3, LONG_ROW = 128 };
 static bool wants_copy(const pla_program *program, const pla_call *call) {
     const pla_tensor_info *left = &program->tensors[call->in[0]];
     return call->form == PLA_RIGHT_TRANSPOSED &&
-           (pla_rows_at(left, program->batch) > FEW_ROWS || left->columns < LONG_ROW);
+           (call->windowing || pla_rows_at(left, program->batch) > FEW_ROWS ||
+            left->columns < LONG_ROW);
 }
 
 static bool is_written(const pla_program *program, pla_tensor tensor, int from, int to) {
@@ -19,11 +22,8 @@ static bool is_written(const pla_program *program, pla_tensor tensor, int from, 
 }
 
 static pla_tensor copy_of(pla_program *program, pla_tensor *copies, pla_tensor tensor) {
-    if (!copies[tensor]) {
-        pla_tensor_info shape = program->tensors[tensor];
-        pla_call call = {PLA_CALL_TRANSPOSE, .in = {tensor}};
-        copies[tensor] = pla_emit(program, call, shape.columns, shape.rows);
-    }
+    if (!copies[tensor])
+        copies[tensor] = pla_transpose(program, tensor);
     return copies[tensor];
 }
 
@@ -43,11 +43,16 @@ bool pla_copy_transposed(pla_plan *plan) {
         pla_arena_array(&plan->memory, (size_t)program->tensor_count, sizeof *copies);
     if (!copies)
         return false;
+    size_t bytes = (size_t)program->tensor_count * sizeof *copies;
+    bool exits = false;
     pla_program old = pla_take_calls(program);
     for (int i = 0; i < old.call_count; i++) {
         pla_call call = old.calls[i];
         if (call.kind == PLA_CALL_REPEAT)
             enter_loop(program, &old, copies, i);
+        exits |= call.kind == PLA_CALL_EXIT;
+        if (call.kind == PLA_CALL_END && exits) /* a copy in that loop may not have been made */
+            memset(copies, 0, bytes);
         if (wants_copy(program, &call)) {
             call.in[1] = copy_of(program, copies, call.in[1]);
             call.form = PLA_PLAIN;

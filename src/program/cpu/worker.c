@@ -6,11 +6,18 @@
 
 typedef struct {
     pla_range along[PLA_BY_DEPTH + 1]; /* by direction; along[PLA_WHOLE] starts at 0 */
+    int first_sample;
 } box;
 
 static pla_range share_of(const pla_worker *worker, int size, int batch, bool divided) {
-    return divided ? pla_share(size, batch, worker->thread, worker->plan->threads)
-                   : pla_share(size, batch, 0, 1);
+    const pla_plan *plan = worker->plan;
+    if (!divided)
+        return pla_share(size, batch, 0, 1);
+    if (size > 0 || !plan->keeps_rows)
+        return pla_share(size, batch, worker->thread, plan->threads);
+    pla_range full = pla_share(size, plan->program.batch, worker->thread, plan->threads);
+    int first = pla_least(full.first, -size * batch);
+    return (pla_range){first, pla_least(full.count, -size * batch - first)};
 }
 
 static box box_of(const pla_worker *worker, const pla_call *call, int batch) {
@@ -19,9 +26,11 @@ static box box_of(const pla_worker *worker, const pla_call *call, int batch) {
     int sizes[] = {[PLA_BY_ROWS] = extent->rows,
                    [PLA_BY_COLUMNS] = extent->columns,
                    [PLA_BY_DEPTH] = call->kind == PLA_CALL_PRODUCT ? pla_depth(program, call) : 0};
-    box share;
+    box share = {0};
     for (pla_split axis = PLA_WHOLE; axis <= PLA_BY_DEPTH; axis++)
         share.along[axis] = share_of(worker, sizes[axis], batch, call->split == axis);
+    if (sizes[call->split] < 0)
+        share.first_sample = share.along[call->split].first / -sizes[call->split];
     return share;
 }
 
@@ -48,19 +57,40 @@ static float *address(pla_worker *worker, pla_tensor t, int row, int column) {
 }
 
 static void bind_matrix(pla_worker *worker, const pla_call *call, int slot, const box *share,
-                        pla_matrix *matrix, pla_motion *motion) {
+                        bool by_samples, pla_matrix *matrix, pla_motion *motion) {
     pla_tensor t = pla_tensor_in(call, slot);
     if (!t)
         return;
     const pla_place *place = &worker->plan->places[t];
     pla_axes axes = pla_axes_of(&worker->plan->program, call, slot);
-    matrix->at =
-        address(worker, t, share->along[axes.rows].first, share->along[axes.columns].first);
+    int positions = pla_positions_of(&worker->plan->program.tensors[t]);
+    int row = positions ? share->first_sample * positions : share->along[axes.rows].first;
+    matrix->at = address(worker, t, row, share->along[axes.columns].first);
     matrix->stride = axes.rows == PLA_WHOLE ? 0 : place->stride;
     if (place->storage == PLA_BLOCK)
         return;
+    if (by_samples) {
+        motion->down = positions * place->stride;
+        return;
+    }
     motion->down = axes.rows == PLA_BY_ROWS ? place->stride : axes.columns == PLA_BY_ROWS;
     motion->across = axes.rows == PLA_BY_COLUMNS ? place->stride : axes.columns == PLA_BY_COLUMNS;
+}
+
+static pla_kernel *product_for(const pla_worker *worker, const pla_call *call, pla_chore *chore) {
+    const pla_kernels *kernels = worker->kernels;
+    pla_arguments *a = &chore->arguments;
+    bool transposed = call->form == PLA_LEFT_TRANSPOSED;
+    a->step = transposed ? a->in[0].stride : 1;
+    if (call->windowing == PLA_FOLDS_RESULT)
+        return kernels->convolve_back;
+    if (call->windowing)
+        return transposed ? kernels->convolve_change : kernels->convolve;
+    a->in[0].stride = chore->in[0].down;
+    if (call->form == PLA_RIGHT_TRANSPOSED)
+        return kernels->dot_product;
+    return pla_skips_zeros(&worker->plan->program, call) ? kernels->sparse_product
+                                                         : kernels->product;
 }
 
 /* Picks the kernel, and sets the arguments that are its own. */
@@ -71,11 +101,7 @@ static pla_kernel *specialise(const pla_worker *worker, const pla_call *call, pl
     bool repeats_first_thread = call->split == PLA_WHOLE && worker->thread > 0;
     switch (call->kind) {
     case PLA_CALL_PRODUCT:
-        a->step = call->form == PLA_LEFT_TRANSPOSED ? a->in[0].stride : 1;
-        a->in[0].stride = chore->in[0].down;
-        if (call->form == PLA_RIGHT_TRANSPOSED)
-            return kernels->dot_product;
-        return pla_skips_zeros(&plan->program, call) ? kernels->sparse_product : kernels->product;
+        return product_for(worker, call, chore);
     case PLA_CALL_COMBINE:
         a->depth = plan->threads;
         a->step = (ptrdiff_t)plan->workspace;
@@ -91,6 +117,21 @@ static pla_kernel *specialise(const pla_worker *worker, const pla_call *call, pl
         return kernels->total;
     case PLA_CALL_GATHER:
         return kernels->gather;
+    case PLA_CALL_MASK:
+        return kernels->mask;
+    case PLA_CALL_NOISE:
+        return kernels->noise;
+    case PLA_CALL_POOL:
+        return kernels->pool;
+    case PLA_CALL_UNPOOL:
+        return kernels->unpool;
+    case PLA_CALL_COPY:
+        a->copying = &call->copying;
+        a->depth = pla_positions_of(&plan->program.tensors[call->in[0]]);
+        return kernels->copy;
+    case PLA_CALL_TOP:
+        a->depth = call->times;
+        return kernels->top;
     case PLA_CALL_TALLY:
         return repeats_first_thread ? NULL : kernels->tally;
     case PLA_CALL_SCATTER:
@@ -100,20 +141,26 @@ static pla_kernel *specialise(const pla_worker *worker, const pla_call *call, pl
     }
 }
 
-static pla_chore chore_for(pla_worker *worker, const pla_call *call, int batch) {
+static pla_chore chore_for(pla_worker *worker, const pla_stage *stage, const pla_call *call,
+                           int batch) {
+    bool by_samples = stage->block_samples;
     box share = box_of(worker, call, batch);
-    pla_chore chore = {.arguments = {.rows = share.along[PLA_BY_ROWS].count,
-                                     .columns = share.along[PLA_BY_COLUMNS].count,
-                                     .depth = share.along[PLA_BY_DEPTH].count,
-                                     .port = &worker->port,
-                                     .source = call->source,
-                                     .first = share.along[PLA_BY_ROWS].first}};
+    pla_chore chore = {
+        .arguments = {.rows = share.along[PLA_BY_ROWS].count,
+                      .columns = share.along[PLA_BY_COLUMNS].count,
+                      .depth = share.along[PLA_BY_DEPTH].count,
+                      .positions = pla_positions_of(pla_extent(&worker->plan->program, call)),
+                      .pooling = call->pooling,
+                      .window = &call->window,
+                      .port = &worker->port,
+                      .source = call->source,
+                      .first = share.first_sample}};
     pla_arguments *a = &chore.arguments;
     if ((a->rows == 0 || a->columns == 0) && call->kind != PLA_CALL_TOTAL)
         return chore; /* an empty total still has its zero to write */
-    bind_matrix(worker, call, PLA_RESULT, &share, &a->out, &chore.out);
+    bind_matrix(worker, call, PLA_RESULT, &share, by_samples, &a->out, &chore.out);
     for (int i = 0; i < PLA_INPUTS; i++)
-        bind_matrix(worker, call, i, &share, &a->in[i], &chore.in[i]);
+        bind_matrix(worker, call, i, &share, by_samples, &a->in[i], &chore.in[i]);
     for (int i = 0; i < PLA_COEFFICIENTS; i++)
         a->by[i] = address(worker, call->by[i], 0, 0);
     chore.kernel = specialise(worker, call, &chore);
@@ -145,7 +192,7 @@ void pla_bind_chores(pla_worker *worker, int batch, pla_chore *chores) {
     for (const pla_stage *stage = plan->stages; stage < plan->stages + plan->stage_count; stage++) {
         int end = stage->first + stage->count;
         for (int i = stage->first; i < end; i++)
-            chores[i] = chore_for(worker, &plan->program.calls[i], batch);
+            chores[i] = chore_for(worker, stage, &plan->program.calls[i], batch);
         if (stage->count >= 3)
             merge_adam(worker, &plan->program.calls[end - 3], &chores[end - 3]);
     }
@@ -181,6 +228,17 @@ static void run_blocks(const pla_stage *stage, const pla_chore *chores) {
         }
 }
 
+static void run_samples(const pla_stage *stage, const pla_chore *chores) {
+    const int samples = chores->arguments.rows / chores->arguments.positions;
+    for (int first = 0; first < samples; first += stage->block_samples)
+        for (const pla_chore *chore = chores; chore < chores + stage->count; chore++)
+            if (chore->kernel)
+                run_block(chore, first, 0,
+                          pla_least(stage->block_samples, samples - first) *
+                              chore->arguments.positions,
+                          chore->arguments.columns);
+}
+
 static bool call_back(pla_worker *worker, const pla_call *call) {
     const pla_program *program = &worker->plan->program;
     int batch = worker->port.rows_left < (size_t)program->batch ? (int)worker->port.rows_left
@@ -200,22 +258,44 @@ static bool call_back(pla_worker *worker, const pla_call *call) {
     return done;
 }
 
-static bool run_stages(pla_worker *worker, const pla_chore *all_chores, const pla_stage *stage,
-                       const pla_stage *end) {
+typedef enum { RAN, EXITED, FAILED } outcome;
+
+static outcome run_stages(pla_worker *worker, const pla_chore *all_chores, const pla_stage *stage,
+                          const pla_stage *end);
+
+static bool run_loop(pla_worker *worker, const pla_chore *all_chores, const pla_stage *start) {
+    const pla_call *repeat = &worker->plan->program.calls[start->first];
+    outcome last = RAN;
+    for (int round = 0; round < repeat->times && last == RAN; round++) {
+        if (repeat->scans)
+            worker->port.round = round;
+        last = run_stages(worker, all_chores, start + 1, &worker->plan->stages[start->other_mark]);
+    }
+    if (last == EXITED) /* in place of any that the rest of the round had */
+        pla_pool_barrier(worker->pool, worker->thread);
+    return last != FAILED;
+}
+
+static outcome run_stages(pla_worker *worker, const pla_chore *all_chores, const pla_stage *stage,
+                          const pla_stage *end) {
     const pla_plan *plan = worker->plan;
     for (; stage < end; stage++) {
         const pla_chore *chores = &all_chores[stage->first];
+        const pla_call *head = &plan->program.calls[stage->first];
         if (stage->barrier)
             pla_pool_barrier(worker->pool, worker->thread);
-        if (stage->other_mark) {
-            const pla_stage *loop_end = &plan->stages[stage->other_mark];
-            for (int round = plan->program.calls[stage->first].times; round > 0; round--)
-                if (!run_stages(worker, all_chores, stage + 1, loop_end))
-                    return false;
-            stage = loop_end;
-        } else if (plan->program.calls[stage->first].kind == PLA_CALL_BACK) {
-            if (!call_back(worker, &plan->program.calls[stage->first]))
-                return false;
+        if (head->kind == PLA_CALL_REPEAT) {
+            if (!run_loop(worker, all_chores, stage))
+                return FAILED;
+            stage = &plan->stages[stage->other_mark];
+        } else if (head->kind == PLA_CALL_EXIT) {
+            if (*chores->arguments.in[0].at <= 0)
+                return EXITED;
+        } else if (head->kind == PLA_CALL_BACK) {
+            if (!call_back(worker, head))
+                return FAILED;
+        } else if (stage->block_samples) {
+            run_samples(stage, chores);
         } else if (chores->arguments.rows > stage->block_rows ||
                    chores->arguments.columns > stage->block_columns) {
             run_blocks(stage, chores);
@@ -225,12 +305,12 @@ static bool run_stages(pla_worker *worker, const pla_chore *all_chores, const pl
                     chore->kernel(&chore->arguments);
         }
     }
-    return true;
+    return RAN;
 }
 
 bool pla_run_chores(pla_worker *worker, const pla_chore *chores) {
     const pla_stage *stages = worker->plan->stages;
-    return run_stages(worker, chores, stages, stages + worker->plan->stage_count);
+    return run_stages(worker, chores, stages, stages + worker->plan->stage_count) == RAN;
 }
 
 void pla_exchange_slices(const pla_worker *worker, bool out) {

@@ -25,7 +25,7 @@ typedef struct {
 typedef struct {
     pla_kernel *kernel; /* NULL if there is nothing to do */
     pla_arguments arguments;
-    pla_motion out, in[PLA_INPUTS];
+    pla_motion out, in[PLA_INPUTS]; /* in a stage of whole samples, `down` is for a sample */
 } pla_chore;
 
 /* Fills chores[call_count] for a batch of that many rows. */

@@ -51,6 +51,8 @@ static pla_status lower_call(pla_program *program, const pla_call *call, pla_err
         pla_emit(program, *call, 0, 0);
         return PLA_OK;
     case PLA_CALL_PRODUCT:
+        if (call->windowing)
+            return refuse("a convolution", error);
         lower_product(program, call);
         return PLA_OK;
     case PLA_CALL_TOTAL:
@@ -61,6 +63,14 @@ static pla_status lower_call(pla_program *program, const pla_call *call, pla_err
         return PLA_OK;
     case PLA_CALL_BACK:
         return refuse("a callback", error);
+    case PLA_CALL_MASK:
+    case PLA_CALL_NOISE:
+    case PLA_CALL_POOL:
+    case PLA_CALL_UNPOOL:
+    case PLA_CALL_COPY:
+    case PLA_CALL_TOP:
+    case PLA_CALL_EXIT:
+        break;
     case PLA_CALL_COMBINE:
         return refuse("combine", error);
     case PLA_CALL_TRANSPOSE:

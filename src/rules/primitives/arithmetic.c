@@ -27,7 +27,7 @@ pla_tensor pla_step_product(pla_step *step, pla_product_form form, pla_tensor le
     pla_program *program = &step->program;
     pla_tensor_info a = program->tensors[left], b = program->tensors[right];
     bool fits = (form == PLA_PLAIN && a.columns == b.rows) ||
-                (form == PLA_RIGHT_TRANSPOSED && a.columns == b.columns && b.rows != PLA_BATCH) ||
+                (form == PLA_RIGHT_TRANSPOSED && a.columns == b.columns && b.rows > 0) ||
                 (form == PLA_LEFT_TRANSPOSED && a.rows == b.rows);
     if (!fits)
         return PLA_REFUSE(step, "cannot multiply %s%s by %s%s",
@@ -36,6 +36,27 @@ pla_tensor pla_step_product(pla_step *step, pla_product_form form, pla_tensor le
                           pla_describe_shape(program, right).text,
                           form == PLA_RIGHT_TRANSPOSED ? " transposed" : "");
     return pla_product(program, form, left, right, PLA_NONE);
+}
+
+pla_tensor pla_step_transpose(pla_step *step, pla_tensor tensor) {
+    if (!pla_step_has_tensor(step, tensor))
+        return PLA_NONE;
+    return step->program.tensors[tensor].rows > 0
+               ? pla_transpose(&step->program, tensor)
+               : PLA_REFUSE(step, "the batch's rows cannot become columns");
+}
+
+pla_tensor pla_step_reshape(pla_step *step, pla_tensor tensor, size_t positions, size_t columns) {
+    if (!pla_step_has_tensor(step, tensor) || !pla_step_has_size(step, positions, columns))
+        return PLA_NONE;
+    pla_tensor_info old = step->program.tensors[tensor];
+    size_t numbers = (size_t)pla_positions_of(&old) * (size_t)old.columns;
+    bool repeats = old.rows == PLA_BATCH && (size_t)old.columns == columns;
+    if (positions == 0 || numbers > PLA_MOST_UNITS || (numbers != positions * columns && !repeats))
+        return PLA_REFUSE(step, "cannot give %s %zu positions of %zu columns",
+                          pla_describe_shape(&step->program, tensor).text, positions, columns);
+    return pla_step_settled(step,
+                            pla_reshape(&step->program, tensor, (int)positions, (int)columns));
 }
 
 pla_tensor pla_step_sum(pla_step *step, pla_tensor tensor, int axis) {
@@ -82,6 +103,13 @@ void pla_step_end_repeat(pla_step *step) {
         (void)PLA_REFUSE(step, "there is no loop to end");
     else if (pla_step_has_applied(step, step->open_loops--))
         pla_end_repeat(&step->program);
+}
+
+void pla_step_until(pla_step *step, pla_tensor excess) {
+    if (step->open_loops == 0)
+        (void)PLA_REFUSE(step, "there is no loop to leave");
+    else if (pla_step_has_tensor(step, excess) && pla_step_has_applied(step, step->open_loops))
+        pla_exit_loop(&step->program, pla_total(&step->program, excess));
 }
 
 pla_tensor pla_step_call(pla_step *step, pla_step_callback *callback, void *context, pla_tensor x,

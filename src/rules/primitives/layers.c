@@ -1,12 +1,10 @@
 /* The primitives that go through the net: passes, errors, and the changes that they call for. */
+#include "graph/sites.h"
+#include "rules/notes.h"
 #include "rules/step.h"
 
-static const pla_graph *graph_of(const pla_step *step) {
-    return step->net.graph;
-}
-
-static int width_of(const pla_step *step, int layer) {
-    return graph_of(step)->nodes[graph_of(step)->sites[layer]].width;
+static const pla_node *node_of(const pla_step *step, int layer) {
+    return &step->net.graph->nodes[step->net.sites[layer]];
 }
 
 static bool has_pass(pla_step *step, const pla_pass *pass, int layer, int first_layer) {
@@ -18,8 +16,11 @@ static bool has_pass(pla_step *step, const pla_pass *pass, int layer, int first_
 /* PLA_NONE fits any layer. */
 static bool fits_layer(pla_step *step, pla_tensor tensor, int layer, const char *what) {
     char role[64];
-    (void)snprintf(role, sizeof role, "the %s of layer %d", what, layer);
-    return !tensor || pla_step_has_shape(step, tensor, PLA_BATCH, width_of(step, layer), role);
+    const pla_node *node = node_of(step, layer);
+    if (tensor)
+        (void)snprintf(role, sizeof role, "the %s of layer %d", what, layer);
+    return !tensor || pla_step_has_shape(step, tensor, -pla_node_positions(node),
+                                         pla_node_columns(node), role);
 }
 
 static bool is_given(pla_step *step, const pla_tensor *tensors) {
@@ -35,28 +36,27 @@ static bool fit_layers(pla_step *step, const pla_tensor *tensors, const char *wh
     return pla_step_is_sound(step);
 }
 
-static bool has_slopes(pla_step *step, int first_node, int last_node) {
-    const pla_op *op = pla_op_without_slope(graph_of(step), first_node, last_node);
-    return !op || PLA_REFUSE(step, "'%s' has no slope to carry an error or a move", op->name);
+/* The result of a walk, unless an op without a slope blocked it. */
+static pla_tensor unless_blocked(pla_step *step, pla_tensor result, const int *blocked) {
+    if (*blocked)
+        return PLA_REFUSE(step, "'%s' has no slope to carry an error or a move",
+                          step->net.graph->nodes[*blocked].op->name);
+    return pla_step_settled(step, result);
 }
 
-static pla_pass *new_pass(pla_step *step) {
-    pla_pass *pass = pla_arena_array(&step->passes, 1, sizeof *pass);
-    step->program.out_of_memory |= !pass;
+static const pla_pass *noted(pla_step *step, const pla_pass *pass) {
+    if (pass)
+        pla_note_pass(step, pass);
     return pass;
 }
 
 const pla_pass *pla_step_clamp(pla_step *step, const pla_tensor *values) {
-    pla_pass *pass = fit_layers(step, values, "value") && pla_step_has_tensor(step, values[0])
-                         ? new_pass(step)
-                         : NULL;
-    if (!pass)
+    if (!fit_layers(step, values, "value") || !pla_step_has_tensor(step, values[0]))
         return NULL;
     pla_tensor settled[PLA_MOST_NODES + 1];
     for (int layer = 0; layer < pla_step_layers(step); layer++)
         settled[layer] = pla_step_settled(step, values[layer]);
-    pla_pass_start(pass, &step->net, settled);
-    return pass;
+    return noted(step, pla_pass_start(&step->net, settled));
 }
 
 const pla_pass *pla_step_forward(pla_step *step, pla_tensor input) {
@@ -64,42 +64,39 @@ const pla_pass *pla_step_forward(pla_step *step, pla_tensor input) {
 }
 
 const pla_pass *pla_step_move(pla_step *step, const pla_pass *base, const pla_tensor *moves) {
-    pla_pass *pass =
-        has_pass(step, base, 0, 0) && fit_layers(step, moves, "move") ? new_pass(step) : NULL;
-    if (pass)
-        pla_pass_move(pass, base, moves);
-    return pass;
-}
-
-static int activity_node(const pla_graph *graph, int layer) {
-    bool is_output = layer == graph->site_count - 1;
-    return is_output ? graph->sites[layer] : graph->nodes[pla_layer_node(graph, layer + 1)].input;
+    return has_pass(step, base, 0, 0) && fit_layers(step, moves, "move")
+               ? noted(step, pla_pass_move(base, moves))
+               : NULL;
 }
 
 pla_tensor pla_step_value(pla_step *step, const pla_pass *pass, int layer) {
-    return has_pass(step, pass, layer, 0) ? pass->values[graph_of(step)->sites[layer]] : PLA_NONE;
+    return has_pass(step, pass, layer, 0) ? pla_site_state(pass, layer)->value : PLA_NONE;
 }
 
 pla_tensor pla_step_activity(pla_step *step, const pla_pass *pass, int layer) {
-    return has_pass(step, pass, layer, 0) ? pass->values[activity_node(graph_of(step), layer)]
-                                          : PLA_NONE;
+    return has_pass(step, pass, layer, 0)
+               ? pass->nodes[pla_activity_node(step->net.graph, step->net.sites[layer])].value
+               : PLA_NONE;
 }
 
 pla_tensor pla_step_prediction(pla_step *step, const pla_pass *pass, int layer) {
-    return has_pass(step, pass, layer, 1) ? pass->predictions[layer] : PLA_NONE;
+    return has_pass(step, pass, layer, 1) ? pla_site_state(pass, layer)->result : PLA_NONE;
 }
 
 pla_tensor pla_step_prediction_change(pla_step *step, const pla_pass *base, int layer,
                                       const pla_tensor *moves) {
-    const int *sites = graph_of(step)->sites;
-    if (!has_pass(step, base, layer, 1) || !is_given(step, moves) ||
-        !fits_layer(step, moves[layer - 1], layer - 1, "move") ||
-        !has_slopes(step, sites[layer - 1], sites[layer]))
+    if (!has_pass(step, base, layer, 1) || !is_given(step, moves))
         return PLA_NONE;
-    return pla_pass_change(base, layer, moves[layer - 1]);
+    for (int earlier = 0; earlier < layer; earlier++)
+        if (pla_net_feeds(&step->net, earlier, layer) &&
+            !fits_layer(step, moves[earlier], earlier, "move"))
+            return PLA_NONE;
+    int blocked = 0;
+    return unless_blocked(step, pla_pass_change(base, layer, moves, &blocked), &blocked);
 }
 
 static pla_tensor weighed(pla_step *step, pla_tensor terms) {
+    terms = pla_net_masked(&step->net, step->net.graph->node_count - 1, terms);
     return step->row_weights
                ? PLA_MAP(&step->program, PLA_MULTIPLY, .in = {terms, step->row_weights})
                : terms;
@@ -126,56 +123,126 @@ pla_tensor pla_step_observe(pla_step *step, pla_tensor prediction) {
     return output_error(step, prediction, true);
 }
 
-static pla_tensor send_back(pla_step *step, const pla_pass *pass, int first_node, int last_node,
-                            pla_tensor error, pla_tensor feedback) {
-    if (!has_slopes(step, first_node, last_node))
+static pla_tensor along_edge(pla_step *step, const pla_pass *pass, int layer, pla_tensor error,
+                             int earlier) {
+    int blocked = 0;
+    return fits_layer(step, error, layer, "error")
+               ? unless_blocked(step, pla_pass_send_back(pass, layer, error, earlier, &blocked),
+                                &blocked)
+               : PLA_NONE;
+}
+
+pla_tensor pla_step_pull(pla_step *step, const pla_pass *pass, int layer,
+                         const pla_tensor *errors) {
+    pla_tensor sum = PLA_NONE;
+    if (!has_pass(step, pass, layer, 0) || !is_given(step, errors))
         return PLA_NONE;
-    return pla_step_settled(step, pla_pass_send_back(pass, first_node, last_node, error, feedback));
+    for (int later = layer + 1; later <= pla_step_layers(step); later++)
+        if (pla_net_feeds(&step->net, layer, later))
+            sum = pla_add(&step->program, sum, along_edge(step, pass, later, errors[later], layer));
+    return pla_step_is_sound(step) ? sum : PLA_NONE;
+}
+
+void pla_step_use_feedback(pla_step *step, pla_tensor weight, pla_tensor feedback) {
+    int index = pla_step_find_parameter(step, weight);
+    if (index < 0)
+        return;
+    pla_tensor_info shape = step->program.tensors[weight];
+    if (feedback && !pla_step_has_shape(step, feedback, shape.columns, shape.rows, "the feedback"))
+        return;
+    if (feedback)
+        pla_note_weight(step, PLA_NOTE_FEEDBACK, weight, feedback);
+    step->net.feedback[index] = feedback;
+    step->net.route++;
+}
+
+static bool is_chained(pla_step *step, int layer) {
+    for (int earlier = 0; earlier < layer; earlier++)
+        if (pla_net_feeds(&step->net, earlier, layer) != (earlier == layer - 1))
+            return PLA_REFUSE(
+                step,
+                "send_back is for chains, but layer %d is not fed by layer %d alone: use pull",
+                layer, layer - 1);
+    return true;
 }
 
 pla_tensor pla_step_send_back(pla_step *step, const pla_pass *pass, int layer, pla_tensor error,
                               pla_tensor feedback) {
-    if (!has_pass(step, pass, layer, 1) || !fits_layer(step, error, layer, "error"))
+    if (!has_pass(step, pass, layer, 1) || !is_chained(step, layer))
         return PLA_NONE;
-    pla_tensor_info weight = pla_info(&step->program, pla_step_weight(step, layer));
-    if (feedback &&
-        !pla_step_has_shape(step, feedback, weight.columns, weight.rows, "the feedback"))
-        return PLA_NONE;
-    const int *sites = graph_of(step)->sites;
-    return send_back(step, pass, sites[layer - 1], sites[layer], error, feedback);
+    if (!feedback)
+        return along_edge(step, pass, layer, error, layer - 1);
+    if (pla_step_is_recurrent(step, layer))
+        return PLA_REFUSE(step,
+                          "layer %d is recurrent, and has several weights: give each its feedback "
+                          "with use_feedback",
+                          layer);
+    pla_tensor weight = pla_step_weight(step, layer);
+    int index = pla_step_find_parameter(step, weight);
+    pla_tensor usual = index < 0 ? PLA_NONE : step->net.feedback[index];
+    pla_step_use_feedback(step, weight, feedback);
+    pla_tensor sent = along_edge(step, pass, layer, error, layer - 1);
+    pla_step_use_feedback(step, weight, usual);
+    return sent;
+}
+
+/* The relay's loops, and those that it may leave, are its own. */
+static pla_tensor call_relay(void *context, pla_tensor pull) {
+    pla_step *step = context;
+    int outer_loops = step->open_loops;
+    pla_tensor_info shape = pla_info(&step->program, pull);
+    step->open_loops = 0;
+    pla_tensor error = step->relay(step, pull, step->relay_context);
+    if (step->open_loops > 0)
+        (void)PLA_REFUSE(step, "a loop of the relay was never ended");
+    step->open_loops = outer_loops;
+    return error && pla_step_has_shape(step, error, shape.rows, shape.columns, "the relay's result")
+               ? error
+               : PLA_NONE;
+}
+
+void pla_step_use_relay(pla_step *step, pla_step_relay *relay, void *context) {
+    step->relay = relay;
+    step->relay_context = context;
+    step->net.relay = relay ? call_relay : NULL;
+    step->net.relay_context = step;
+    step->net.route++;
 }
 
 pla_tensor pla_step_through_activation(pla_step *step, const pla_pass *pass, int layer,
                                        pla_tensor error) {
     if (!has_pass(step, pass, layer, 0) || !fits_layer(step, error, layer, "error"))
         return PLA_NONE;
-    const pla_graph *graph = graph_of(step);
-    return send_back(step, pass, graph->sites[layer], activity_node(graph, layer), error, PLA_NONE);
+    int blocked = 0;
+    return unless_blocked(step, pla_pass_through_activation(pass, layer, error, &blocked),
+                          &blocked);
 }
 
+/* Each sample's numbers are shown as one row. */
 static void watch(pla_step *step, int layer, const char *suffix, pla_tensor value) {
     char name[32];
     (void)snprintf(name, sizeof name, "layer%d", layer);
-    pla_tensor shown =
-        pla_shelve(step, &step->watched, name, suffix, PLA_BATCH, width_of(step, layer));
+    const pla_shape shape = node_of(step, layer)->shape;
+    int numbers = pla_positions(shape) * shape.channels;
+    pla_tensor shown = pla_shelve(step, &step->watched, name, suffix, PLA_BATCH, numbers);
     if (value)
-        PLA_MAP(&step->program, PLA_COPY, .out = shown, .in = {value});
+        PLA_MAP(&step->program, PLA_COPY, .out = shown,
+                .in = {pla_reshape(&step->program, value, 1, numbers)});
+}
+
+static void learn(void *step, pla_tensor weight, pla_tensor change) {
+    pla_step_learn(step, weight, change);
 }
 
 void pla_step_accumulate(pla_step *step, const pla_pass *pass, int layer, pla_tensor error) {
     if (!has_pass(step, pass, layer, 1) || !fits_layer(step, error, layer, "error"))
         return;
+    pla_note_layer(step, PLA_NOTE_ERROR, layer, error);
     if (step->brief.watches) {
         watch(step, layer, ".activity", pla_step_activity(step, pass, layer));
         watch(step, layer, ".error", error);
     }
-    const pla_graph *graph = graph_of(step);
-    int node = pla_layer_node(graph, layer); /* activations may follow the output layer */
-    error = send_back(step, pass, node, graph->sites[layer], error, PLA_NONE);
-    if (!error)
-        return;
-    pla_tensor changes[PLA_MOST_PARAMETERS];
-    pla_pass_accumulate(pass, node, error, changes);
-    for (int i = 0; i < graph->nodes[node].parameter_count; i++)
-        pla_step_learn(step, step->net.weights[graph->nodes[node].first_parameter + i], changes[i]);
+    int blocked = 0;
+    pla_pass_accumulate(pass, layer, error, learn, step, &blocked);
+    unless_blocked(step, PLA_NONE, &blocked);
 }

@@ -2,23 +2,10 @@
 #include <string.h>
 
 #include "graph/init.h"
+#include "rules/notes.h"
 #include "rules/step.h"
 
 #define FEEDBACK_INIT "glorot"
-
-static int first_parameter(const pla_step *step, int layer) {
-    return step->net.graph->nodes[pla_layer_node(step->net.graph, layer)].first_parameter;
-}
-
-pla_tensor pla_step_weight(pla_step *step, int layer) {
-    return pla_step_has_layer(step, layer, 1) ? step->net.weights[first_parameter(step, layer)]
-                                              : PLA_NONE;
-}
-
-pla_tensor pla_step_bias(pla_step *step, int layer) {
-    return pla_step_has_layer(step, layer, 1) ? step->net.weights[first_parameter(step, layer) + 1]
-                                              : PLA_NONE;
-}
 
 /* A stream for each name, so that a tensor starts the same whatever else the rule keeps (FNV-1a).
  */
@@ -55,9 +42,14 @@ pla_tensor pla_step_keep(pla_step *step, const char *name, size_t rows, size_t c
 }
 
 pla_tensor pla_step_feedback(pla_step *step, int layer) {
-    if (!pla_step_has_layer(step, layer, 1))
+    return pla_step_feedback_for(step, pla_step_weight(step, layer));
+}
+
+pla_tensor pla_step_feedback_for(pla_step *step, pla_tensor forward) {
+    int index = pla_step_find_parameter(step, forward);
+    if (index < 0)
         return PLA_NONE;
-    const pla_parameter *weight = &step->net.graph->parameters[first_parameter(step, layer)];
+    const pla_parameter *weight = &step->net.graph->parameters[index];
     size_t place = step->lasting.count;
     pla_tensor tensor = pla_shelve(step, &step->lasting, weight->name, ".feedback",
                                    weight->shape.columns, weight->shape.rows);
@@ -113,8 +105,10 @@ void pla_step_assign(pla_step *step, pla_tensor variable, pla_tensor value) {
     if (!step->program.tensors[variable].variable)
         (void)PLA_REFUSE(step,
                          "only a variable, a weight, a bias or a kept tensor can be assigned to");
-    else if (!is_frozen(step, place_of(step, variable)))
+    else if (!is_frozen(step, place_of(step, variable))) {
+        pla_note_weight(step, PLA_NOTE_ASSIGNED, variable, value);
         PLA_MAP(&step->program, PLA_COPY, .out = variable, .in = {value});
+    }
 }
 
 static pla_tensor shelve_average(pla_step *step, size_t place, const char *suffix) {
@@ -127,6 +121,7 @@ static pla_tensor shelve_average(pla_step *step, size_t place, const char *suffi
 static void prepare_update(pla_step *step, size_t place) {
     const pla_brief *brief = &step->brief;
     pla_update *update = &step->updates[place];
+    pla_note_weight(step, PLA_NOTE_CHANGE, update->weight, update->change);
     bool in_model = place < (size_t)brief->graph->parameter_count;
     update->decays = !in_model || !brief->graph->parameters[place].shape.bias;
     if (brief->shows_averages && pla_optimizer_keeps_mean(brief->optimizer))
