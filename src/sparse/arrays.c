@@ -1,0 +1,54 @@
+#include "sparse/arrays.h"
+
+#include <math.h>
+
+#include "base/status.h"
+
+pla_status pla_check_amount(const char *name, double amount, pla_error *error) {
+    if (amount >= 0 && isfinite(amount))
+        return PLA_OK;
+    return PLA_FAIL(error, PLA_ERROR_OPTION, "%s must %s, but is %g", name,
+                    amount < 0 ? "not be negative" : "be finite", amount);
+}
+
+pla_status pla_check_columns(const pla_array *array, size_t columns, const char *what,
+                             const char *whose, pla_error *error) {
+    if ((unsigned)array->type > PLA_FLOAT64 || (array->rows && array->columns && !array->values))
+        return PLA_FAIL(error, PLA_ERROR_OPTION, "the array of %s has no values or no type", what);
+    if (array->columns != columns)
+        return PLA_FAIL(error, PLA_ERROR_DATA, "the %s have %zu values each, but %s %zu", what,
+                        array->columns, whose, columns);
+    return PLA_OK;
+}
+
+pla_status pla_refuse_row(const pla_array *array, size_t row, const char *what, bool takes_nan,
+                          pla_error *error) {
+    for (size_t column = 0; column < array->columns; column++) {
+        double value = pla_array_value(array, row * array->columns + column);
+        const char *fault = isnan(value)          ? takes_nan ? NULL : "NaN"
+                            : isinf(value)        ? "infinity"
+                            : isinf((float)value) ? "a number too large for float32"
+                                                  : NULL;
+        if (fault)
+            return PLA_FAIL(error, PLA_ERROR_DATA,
+                            "%s %zu has %s as its value %zu (counting from 1)", what, row + 1,
+                            fault, column + 1);
+    }
+    return PLA_FAIL(error, PLA_ERROR_DATA, "the norm of %s %zu is too large for float32", what,
+                    row + 1);
+}
+
+pla_status pla_compress_row(const pla_array *codes, size_t row, int32_t *atoms, float *values,
+                            int *count, pla_error *error) {
+    int found = 0;
+    for (size_t j = 0; j < codes->columns; j++) {
+        float value = (float)pla_array_value(codes, row * codes->columns + j);
+        if (!isfinite(value))
+            return pla_refuse_row(codes, row, "code", false, error);
+        atoms[found] = (int32_t)j;
+        values[found] = value;
+        found += value != 0;
+    }
+    *count = found;
+    return PLA_OK;
+}

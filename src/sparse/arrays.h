@@ -1,0 +1,28 @@
+/* Reading users' arrays of signals, atoms and codes, and their numbers. */
+#ifndef PLA_SPARSE_ARRAYS_H
+#define PLA_SPARSE_ARRAYS_H
+
+#include "data/column.h"
+
+static inline double pla_array_value(const pla_array *array, size_t at) {
+    return pla_stored_cell((pla_column){.array = array, .index = at}, 0);
+}
+
+/* Checks that an option is finite and not negative. */
+pla_status pla_check_amount(const char *name, double amount, pla_error *error);
+
+/* Checks that `array` has a type, values and that many columns. `what` is "signals" or "codes", and
+ * `whose` completes "but ... N". */
+pla_status pla_check_columns(const pla_array *array, size_t columns, const char *what,
+                             const char *whose, pla_error *error);
+
+/* Fails, with the place of the first value of `row` that is no finite float32. `what` is "signal",
+ * "atom" or "code". */
+pla_status pla_refuse_row(const pla_array *array, size_t row, const char *what, bool takes_nan,
+                          pla_error *error);
+
+/* Row `row` of `codes` as its non-zeros, in `atoms` and `values` [columns]. */
+pla_status pla_compress_row(const pla_array *codes, size_t row, int32_t *atoms, float *values,
+                            int *count, pla_error *error);
+
+#endif

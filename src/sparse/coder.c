@@ -1,0 +1,263 @@
+/* Making a coder: its options, its memory and its basis. */
+#include "sparse/coder.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/names.h"
+#include "sparse/arrays.h"
+#include "sparse/dictionary.h"
+#include "sparse/preparation.h"
+
+#define USUAL_TOLERANCE 1e-4
+
+static const char *const methods[] = {[PLA_EXACT] = "exact",
+                                      [PLA_ISTA] = "ista",
+                                      [PLA_FISTA] = "fista",
+                                      [PLA_COD] = "cod",
+                                      [PLA_OMP] = "omp"};
+static const char *const devices[] = {"cpu"};
+
+static bool is_proximal(pla_method method) {
+    return method == PLA_ISTA || method == PLA_FISTA;
+}
+
+static pla_status check_omp(const pla_coder_options *options, pla_error *error) {
+    if (!options->nonzeros && options->residual == 0)
+        return PLA_FAIL(error, PLA_ERROR_OPTION,
+                        "omp needs a number of non-zeros or a bound on the residual");
+    return options->l2 > 0 ? PLA_FAIL(error, PLA_ERROR_OPTION, "omp has no l2 term") : PLA_OK;
+}
+
+static pla_status check_lasso(const pla_coder_options *options, const pla_problem *problem,
+                              pla_error *error) {
+    if (options->nonzeros || options->residual > 0)
+        return PLA_FAIL(error, PLA_ERROR_OPTION,
+                        "a number of non-zeros and a bound on the residual are for omp, not %s",
+                        methods[problem->method]);
+    if (problem->alpha == 0 && options->l2 == 0)
+        return PLA_FAIL(error, PLA_ERROR_OPTION,
+                        "alpha must be above 0, unless l2 is; omp fits without a penalty");
+    if (!(options->tolerance < 1))
+        return PLA_FAIL(error, PLA_ERROR_OPTION, "the tolerance must be below 1, but is %g",
+                        options->tolerance);
+    if (options->tolerance < 0 && (problem->method == PLA_EXACT || !options->steps))
+        return PLA_FAIL(error, PLA_ERROR_OPTION,
+                        "only ista, fista and cod, with a number of steps, can do without a "
+                        "tolerance");
+    return PLA_OK;
+}
+
+static pla_status read_options(const pla_dictionary_facts *facts, const pla_coder_options *options,
+                               pla_problem *problem, pla_error *error) {
+    size_t method = PLA_EXACT, device;
+    if (options->solver)
+        PLA_TRY(PLA_FIND_NAME("solver", options->solver, methods, &method, error));
+    if (options->device)
+        PLA_TRY(PLA_FIND_NAME("device", options->device, devices, &device, error));
+    PLA_TRY(pla_check_amount("alpha", options->alpha, error));
+    PLA_TRY(pla_check_amount("l2", options->l2, error));
+    PLA_TRY(pla_check_amount("the bound on the residual", options->residual, error));
+    PLA_TRY(pla_check_amount("the number of threads", options->threads, error));
+    if (options->nonzeros > facts->atoms)
+        return PLA_FAIL(error, PLA_ERROR_OPTION, "a code of %zu atoms cannot have %zu non-zeros",
+                        facts->atoms, options->nonzeros);
+    if (options->steps > INT32_MAX)
+        return PLA_FAIL(error, PLA_ERROR_OPTION, "the steps must be at most %d", INT32_MAX);
+    size_t usual_steps = method == PLA_COD     ? 1000000
+                         : is_proximal(method) ? 100000
+                                               : 1000 + 10 * facts->atoms;
+    *problem = (pla_problem){
+        .method = (pla_method)method,
+        .alpha = options->alpha > 0 ? options->alpha : facts->alpha,
+        .residual = options->residual,
+        .tolerance = options->tolerance != 0 ? options->tolerance : USUAL_TOLERANCE,
+        .steps = (uint32_t)(options->steps ? options->steps : usual_steps),
+        .nonzeros = (int)options->nonzeros,
+        .positive = options->positive,
+        .missing = options->missing,
+    };
+    PLA_TRY(method == PLA_OMP ? check_omp(options, error) : check_lasso(options, problem, error));
+    return pla_choose_kernels(&problem->kernels, error);
+}
+
+/* ---- Memory ---- */
+
+static bool lay_out_basis(const pla_dictionary_facts *facts, pla_problem *problem, double l2,
+                          pla_arena *memory) {
+    int atoms = (int)facts->atoms, length = (int)facts->length;
+    ptrdiff_t code_stride = pla_stride(atoms), signal_stride = pla_stride(length);
+    pla_basis *basis = &problem->basis;
+    *basis = (pla_basis){
+        .atoms = atoms,
+        .length = length,
+        .code_stride = code_stride,
+        .signal_stride = signal_stride,
+        .l2 = l2,
+    };
+    bool has_gram = !is_proximal(problem->method) || (atoms <= 2 * length && !problem->missing);
+    return (!has_gram || (basis->gram = pla_new_matrix(memory, atoms, code_stride))) &&
+           (basis->rows =
+                pla_new_matrix(memory, PLA_UNIT * pla_units(atoms, PLA_UNIT), signal_stride)) &&
+           (basis->columns = pla_new_matrix(memory, (int)signal_stride, code_stride)) &&
+           (basis->norms = pla_new_matrix(memory, 1, code_stride)) &&
+           (basis->inverse_norms = pla_new_matrix(memory, 1, code_stride));
+}
+
+static bool add_worker(pla_coder *coder, pla_worker **place) {
+    const pla_problem *problem = &coder->problem;
+    pla_worker *worker = *place = pla_arena_array(&coder->memory, 1, sizeof *worker);
+    return worker &&
+           pla_lay_out_signals(worker->block.signals, problem->basis.atoms, problem->basis.length,
+                               &coder->memory) &&
+           (worker->block.scratch = coder->solver->create(problem, &coder->memory)) &&
+           (worker->block.precise = coder->routines->precise_create(problem, &coder->memory)) &&
+           pla_entries_reserve(&worker->entries, (size_t)problem->basis.atoms + PLA_UNIT);
+}
+
+static pla_status set_up(pla_coder *coder, const pla_dictionary_facts *facts,
+                         const pla_coder_options *options, pla_error *error) {
+    PLA_TRY(read_options(facts, options, &coder->problem, error));
+    PLA_TRY(pla_choose_routines(&coder->routines, error));
+    pla_method method = coder->problem.method;
+    coder->solver = is_proximal(method) ? coder->routines->proximal
+                    : method == PLA_COD ? coder->routines->descent
+                                        : coder->routines->active_set;
+    coder->preparation = (pla_preparation){
+        .length = (int)facts->length,
+        .centred = facts->framing.centred && !options->prepared,
+        .normalised = facts->framing.normalised && !options->prepared,
+        .missing = options->missing,
+    };
+    coder->l2 = options->l2;
+    coder->threads =
+        pla_least(options->threads ? options->threads : pla_available_threads(), PLA_MAX_THREADS);
+    bool fits = lay_out_basis(facts, &coder->problem, options->l2, &coder->memory) &&
+                (coder->pool = pla_pool_create(coder->threads)) &&
+                pla_compressed_start(&coder->sparse, PLA_BLOCK);
+    for (int thread = 0; fits && thread < coder->threads; thread++)
+        fits = add_worker(coder, &coder->workers[thread]);
+    return fits ? PLA_OK
+                : PLA_FAIL(error, PLA_ERROR_MEMORY,
+                           "a coder for %zu atoms of %zu values does not fit in memory",
+                           facts->atoms, facts->length);
+}
+
+pla_status pla_coder_for(const pla_dictionary_facts *facts, const pla_coder_options *options,
+                         pla_coder **coder, pla_error *error) {
+    *coder = calloc(1, sizeof **coder);
+    if (!*coder)
+        return PLA_OUT_OF_MEMORY(error);
+    pla_status status = set_up(*coder, facts, options ? options : &(pla_coder_options){0}, error);
+    if (status != PLA_OK) {
+        pla_coder_free(*coder);
+        *coder = NULL;
+    }
+    return status;
+}
+
+pla_status pla_coder_create(const pla_dictionary *dictionary, const pla_coder_options *options,
+                            pla_coder **coder, pla_error *error) {
+    const pla_dictionary_facts *facts = &dictionary->facts;
+    PLA_TRY(pla_coder_for(facts, options, coder, error));
+    pla_status status =
+        pla_coder_take_atoms(*coder, facts->values, (ptrdiff_t)facts->length, error);
+    if (status != PLA_OK) {
+        pla_coder_free(*coder);
+        *coder = NULL;
+    }
+    return status;
+}
+
+void pla_coder_free(pla_coder *coder) {
+    if (!coder)
+        return;
+    pla_pool_free(coder->pool);
+    for (int thread = 0; thread < coder->threads && coder->workers[thread]; thread++)
+        pla_entries_free(&coder->workers[thread]->entries);
+    pla_compressed_free(&coder->sparse);
+    pla_arena_free(&coder->memory);
+    free(coder);
+}
+
+/* ---- The basis ---- */
+
+static double squared_norm(const float *row, int length) {
+    double sums[4] = {0};
+    for (int t = 0; t < length; t += 4) /* the padding is zero */
+        for (int i = 0; i < 4; i++)
+            sums[i] += (double)row[t + i] * row[t + i];
+    return sums[0] + sums[1] + sums[2] + sums[3];
+}
+
+/* Returns the largest, which may be beyond float32 before the rows are scaled. */
+static double measure_rows(pla_basis *basis) {
+    double largest = 0;
+    for (int j = 0; j < basis->atoms; j++) {
+        double norm = sqrt(squared_norm(basis->rows + j * basis->signal_stride, basis->length));
+        basis->norms[j] = (float)norm;
+        basis->inverse_norms[j] = norm > 0x1p-100 ? (float)(1 / norm) : 0;
+        largest = norm > largest ? norm : largest;
+    }
+    return largest;
+}
+
+static void scale_rows(pla_basis *basis, double l2) {
+    double largest = measure_rows(basis), size = sqrt(largest * largest + l2);
+    basis->unit = size == 0 || (size > 0x1p-8 && size < 0x1p8) ? 1 : ldexp(1, ilogb(size));
+    if (basis->unit != 1) {
+        for (ptrdiff_t i = 0; i < basis->atoms * basis->signal_stride; i++)
+            basis->rows[i] = (float)(basis->rows[i] / basis->unit);
+        measure_rows(basis);
+    }
+    basis->largest_norm = (float)(size / basis->unit);
+    basis->l2 = l2 / basis->unit / basis->unit;
+}
+
+typedef struct {
+    const pla_problem *problem;
+    int threads;
+} gram_job;
+
+static void fill_gram(void *context, int thread) {
+    const gram_job *job = context;
+    const pla_basis *basis = &job->problem->basis;
+    int first = basis->atoms * thread / job->threads;
+    int end = basis->atoms * (thread + 1) / job->threads;
+    pla_multiply(job->problem->kernels->product,
+                 (pla_matrix){basis->gram + first * basis->code_stride, basis->code_stride}, 1,
+                 (pla_matrix){basis->rows + first * basis->signal_stride, basis->signal_stride},
+                 (pla_matrix){basis->columns, basis->code_stride}, (pla_matrix){0}, end - first,
+                 basis->length, basis->atoms);
+    for (int j = first; j < end; j++)
+        basis->gram[j * basis->code_stride + j] += (float)basis->l2;
+}
+
+pla_status pla_coder_take_atoms(pla_coder *coder, const float *atoms, ptrdiff_t stride,
+                                pla_error *error) {
+    pla_basis *basis = &coder->problem.basis;
+    for (int j = 0; j < basis->atoms; j++)
+        memcpy(basis->rows + j * basis->signal_stride, atoms + j * stride,
+               (size_t)basis->length * sizeof(float));
+    scale_rows(basis, coder->l2);
+    /* Whole units of rows go over, so that the padding of `columns` is zero. */
+    coder->problem.kernels->transpose(
+        &(pla_arguments){.out = {basis->columns, basis->code_stride},
+                         .in = {{basis->rows, basis->signal_stride}},
+                         .rows = basis->length,
+                         .columns = PLA_UNIT * pla_units(basis->atoms, PLA_UNIT)});
+    if (is_proximal(coder->problem.method)) {
+        PLA_TRY(pla_largest_eigenvalue(basis->rows, basis->signal_stride, basis->atoms,
+                                       basis->length, &basis->lipschitz, error));
+        basis->lipschitz = basis->largest_norm > 0 ? basis->lipschitz + basis->l2 : 1;
+    }
+    if (!basis->gram)
+        return PLA_OK;
+    bool large = (double)basis->atoms * basis->atoms * basis->length > 1e7;
+    gram_job job = {&coder->problem, large ? coder->threads : 1};
+    if (large)
+        return pla_pool_run(coder->pool, fill_gram, &job, error);
+    fill_gram(&job, 0);
+    return PLA_OK;
+}

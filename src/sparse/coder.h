@@ -1,0 +1,47 @@
+/* A coder inside the library. The learner and the search for alpha change its atoms and its alpha.
+ */
+#ifndef PLA_SPARSE_CODER_H
+#define PLA_SPARSE_CODER_H
+
+#include "base/pool.h"
+#include "sparse/compressed.h"
+#include "sparse/solver.h"
+
+/* One thread's part of a coder. */
+typedef struct {
+    pla_block block;
+    pla_entries entries; /* of the sparse codes that it has found in this call */
+    size_t unsolved;
+    size_t failed_row; /* SIZE_MAX if none has */
+    pla_error failure;
+} pla_worker;
+
+struct pla_coder {
+    pla_arena memory;
+    const pla_routines *routines;
+    const pla_solver *solver;
+    pla_problem problem;
+    pla_preparation preparation;
+    double l2; /* in the user's units */
+    pla_pool *pool;
+    int threads;
+    pla_worker *workers[PLA_MAX_THREADS];
+    pla_compressed sparse;
+};
+
+/* A coder that is yet to get its atoms. `facts` need have no values. */
+pla_status pla_coder_for(const pla_dictionary_facts *facts, const pla_coder_options *options,
+                         pla_coder **coder, pla_error *error);
+
+/* Copies atoms that lie `stride` apart, and makes the basis of them. */
+pla_status pla_coder_take_atoms(pla_coder *coder, const float *atoms, ptrdiff_t stride,
+                                pla_error *error);
+
+/* Checks that codes of this coder can have that mean number of non-zeros. */
+pla_status pla_check_nonzeros(const pla_coder *coder, double nonzeros, pla_error *error);
+
+/* `pla_find_alpha` on a coder, which is left with that alpha. */
+pla_status pla_search_alpha(pla_coder *coder, const pla_array *signals, double nonzeros,
+                            pla_error *error);
+
+#endif

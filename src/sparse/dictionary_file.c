@@ -1,0 +1,146 @@
+/* Saving and loading a dictionary: what its safetensors file holds (docs/sparse.md). */
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/names.h"
+#include "base/spelling.h"
+#include "model/safetensors.h"
+#include "sparse/dictionary.h"
+
+#define FORMAT "plastica-dictionary"
+enum { FORMAT_VERSION = 1 };
+
+static const char *const cuts[] = {
+    [PLA_CUT_NONE] = "none", [PLA_CUT_PATCHES] = "patches", [PLA_CUT_FRAMES] = "frames"};
+
+json_t *pla_dictionary_record(const pla_dictionary *dictionary) {
+    const pla_dictionary_facts *facts = &dictionary->facts;
+    const pla_framing *framing = &facts->framing;
+    json_t *record =
+        json_pack("{s:i, s:i, s:f, s:s, s:i, s:i, s:i, s:f, s:b, s:b}", "atoms", (int)facts->atoms,
+                  "length", (int)facts->length, "alpha", facts->alpha, "cut", cuts[framing->cut],
+                  "size", (int)framing->size, "hop", (int)framing->hop, "channels",
+                  (int)framing->channels, "sample_rate", framing->sample_rate, "centred",
+                  framing->centred, "normalised", framing->normalised);
+    char *text = record ? json_dumps(record, JSON_COMPACT) : NULL;
+    json_t *string = json_string(text);
+    free(text);
+    json_decref(record);
+    return string;
+}
+
+static pla_status unpack_record(json_t *record, pla_dictionary_facts *facts, pla_error *error) {
+    json_int_t atoms, length, size, hop, channels;
+    int centred, normalised;
+    double alpha, sample_rate;
+    const char *cut_name;
+    json_error_t fault;
+    if (json_unpack_ex(record, &fault, 0, "{s:I, s:I, s:F, s:s, s:I, s:I, s:I, s:F, s:b, s:b}",
+                       "atoms", &atoms, "length", &length, "alpha", &alpha, "cut", &cut_name,
+                       "size", &size, "hop", &hop, "channels", &channels, "sample_rate",
+                       &sample_rate, "centred", &centred, "normalised", &normalised) != 0)
+        return PLA_FAIL(error, PLA_ERROR_DATA, "the dictionary's record is damaged: %s",
+                        fault.text);
+    size_t cut;
+    PLA_TRY(PLA_FIND_NAME("cut", cut_name, cuts, &cut, error));
+    *facts = (pla_dictionary_facts){
+        .atoms = (size_t)atoms,
+        .length = (size_t)length,
+        .framing = {(pla_cut)cut, (size_t)size, (size_t)hop, (size_t)channels, sample_rate, centred,
+                    normalised},
+        .alpha = alpha,
+    };
+    return pla_check_shape(facts->atoms, facts->length, &facts->framing, error);
+}
+
+pla_status pla_read_dictionary_record(const char *text, pla_dictionary_facts *facts,
+                                      pla_error *error) {
+    json_t *record = text ? json_loads(text, 0, NULL) : NULL;
+    if (!record)
+        return PLA_FAIL(error, PLA_ERROR_DATA, "the dictionary's record is missing or damaged");
+    pla_status status = unpack_record(record, facts, error);
+    json_decref(record);
+    return status;
+}
+
+static pla_parameter tensor_of(const pla_dictionary_facts *facts) {
+    return (pla_parameter){.name = "atoms",
+                           .shape = {.rows = (int)facts->atoms, .columns = (int)facts->length}};
+}
+
+static pla_view view_of(const pla_dictionary_facts *facts, const float *values) {
+    return (pla_view){"atoms", (float *)values, facts->atoms, facts->length, facts->length};
+}
+
+static bool write_dictionary(FILE *file, const void *content) {
+    const pla_dictionary *dictionary = content;
+    json_t *metadata = json_pack("{s:s, s:o, s:o}", "format", FORMAT, "format_version",
+                                 json_sprintf("%d", FORMAT_VERSION), "dictionary",
+                                 pla_dictionary_record(dictionary));
+    pla_parameter tensor = tensor_of(&dictionary->facts);
+    pla_view view = view_of(&dictionary->facts, dictionary->values);
+    bool written = pla_safetensors_write(file, metadata, (pla_parameter_list){&tensor, 1}, &view);
+    json_decref(metadata);
+    return written;
+}
+
+pla_status pla_dictionary_save(const pla_dictionary *dictionary, const char *path,
+                               pla_error *error) {
+    return pla_write_file(path, write_dictionary, dictionary, error);
+}
+
+static const char *metadata_text(const pla_safetensors *stored, const char *key) {
+    return json_string_value(json_object_get(stored->metadata, key));
+}
+
+static bool says_dictionary(const pla_safetensors *stored) {
+    const char *format = metadata_text(stored, "format");
+    return format && strcmp(format, FORMAT) == 0;
+}
+
+bool pla_is_dictionary_file(const char *path) {
+    pla_safetensors stored;
+    bool is = pla_safetensors_open(path, &stored, NULL) == PLA_OK && says_dictionary(&stored);
+    pla_safetensors_close(&stored);
+    return is;
+}
+
+static pla_status read_dictionary(const pla_safetensors *stored, pla_dictionary **dictionary,
+                                  pla_error *error) {
+    if (!says_dictionary(stored))
+        return PLA_FAIL(error, PLA_ERROR_DATA, "a safetensors file, but not a Plastica dictionary");
+    const char *text = metadata_text(stored, "format_version");
+    double version;
+    if (!text || !pla_parse_number(text, '.', &version) || version < 1)
+        return PLA_FAIL(error, PLA_ERROR_DATA, "the format version is missing or damaged");
+    if (version > FORMAT_VERSION)
+        return PLA_FAIL(error, PLA_ERROR_DATA,
+                        "dictionary format %s is newer than this Plastica, which reads up to %d",
+                        text, FORMAT_VERSION);
+    pla_dictionary_facts facts;
+    PLA_TRY(pla_read_dictionary_record(metadata_text(stored, "dictionary"), &facts, error));
+    pla_parameter tensor = tensor_of(&facts);
+    PLA_TRY(pla_safetensors_check(stored, (pla_parameter_list){&tensor, 1}, error));
+    pla_view view = view_of(&facts, malloc(facts.atoms * facts.length * sizeof(float)));
+    pla_array atoms = {view.values, PLA_FLOAT32, facts.atoms, facts.length};
+    pla_status status =
+        view.values ? pla_safetensors_read(stored, &view, error) : PLA_OUT_OF_MEMORY(error);
+    if (status == PLA_OK)
+        status = pla_dictionary_create(&atoms, &facts.framing, facts.alpha, dictionary, error);
+    free(view.values);
+    return status;
+}
+
+pla_status pla_dictionary_load(const char *path, pla_dictionary **dictionary, pla_error *error) {
+    *dictionary = NULL;
+    pla_safetensors stored;
+    pla_error cause;
+    pla_status status = pla_safetensors_open(path, &stored, &cause);
+    if (status == PLA_OK)
+        status = read_dictionary(&stored, dictionary, &cause);
+    pla_safetensors_close(&stored);
+    if (status == PLA_OK)
+        return PLA_OK;
+    status = status == PLA_ERROR_OPTION ? PLA_ERROR_DATA : status; /* it is the file's fault */
+    return PLA_FAIL(error, status, "%s: %s", path, cause.message);
+}
