@@ -51,6 +51,12 @@ typedef struct {
     const float *values; /* [atoms, length], without gaps; they live as long as the dictionary */
     pla_framing framing;
     double alpha;
+    /* The rest of what it was made for, as in pla_coder_options. */
+    const char *solver;
+    double l2;
+    bool positive;
+    size_t nonzeros;
+    double residual;
 } pla_dictionary_facts;
 
 PLA_API const pla_dictionary_facts *pla_dictionary_about(const pla_dictionary *dictionary);
@@ -87,7 +93,13 @@ typedef struct {
     const char *device; /* "cpu" (default) */
 } pla_coder_options;
 
-/* `dictionary` must outlive the coder. */
+/* Records what a new dictionary, not yet shared, is made for: the solver, alpha, l2, `positive`,
+ * `nonzeros` and `residual` of `options`. Its file keeps them. */
+PLA_API pla_status pla_dictionary_set_coding(pla_dictionary *dictionary,
+                                             const pla_coder_options *options, pla_error *error);
+
+/* The coder copies what it needs of `dictionary`. Options that give no alpha take the dictionary's,
+ * with its l2 and `positive`; if they name no solver either, they take its solver too. */
 PLA_API pla_status pla_coder_create(const pla_dictionary *dictionary,
                                     const pla_coder_options *options, pla_coder **coder,
                                     pla_error *error);
@@ -128,7 +140,8 @@ typedef struct {
 } pla_codes;
 
 /* Codes `signals` [rows, length]. The result does not depend on the number of threads. It allocates
- * nothing, except to start its threads, and for more `sparse` codes than an earlier call had. */
+ * nothing, except to start its threads, and to grow the room for the `sparse` codes of many
+ * signals. */
 PLA_API pla_status pla_encode(pla_coder *coder, const pla_array *signals, pla_codes *codes,
                               pla_error *error);
 

@@ -1,86 +1,14 @@
-/* Making a coder: its options, its memory and its basis. */
+/* Making a coder: its memory and its basis. */
 #include "sparse/coder.h"
 
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/names.h"
-#include "sparse/arrays.h"
+#include "base/status.h"
 #include "sparse/dictionary.h"
+#include "sparse/options.h"
 #include "sparse/preparation.h"
-
-#define USUAL_TOLERANCE 1e-4
-
-static const char *const methods[] = {[PLA_EXACT] = "exact",
-                                      [PLA_ISTA] = "ista",
-                                      [PLA_FISTA] = "fista",
-                                      [PLA_COD] = "cod",
-                                      [PLA_OMP] = "omp"};
-static const char *const devices[] = {"cpu"};
-
-static bool is_proximal(pla_method method) {
-    return method == PLA_ISTA || method == PLA_FISTA;
-}
-
-static pla_status check_omp(const pla_coder_options *options, pla_error *error) {
-    if (!options->nonzeros && options->residual == 0)
-        return PLA_FAIL(error, PLA_ERROR_OPTION,
-                        "omp needs a number of non-zeros or a bound on the residual");
-    return options->l2 > 0 ? PLA_FAIL(error, PLA_ERROR_OPTION, "omp has no l2 term") : PLA_OK;
-}
-
-static pla_status check_lasso(const pla_coder_options *options, const pla_problem *problem,
-                              pla_error *error) {
-    if (options->nonzeros || options->residual > 0)
-        return PLA_FAIL(error, PLA_ERROR_OPTION,
-                        "a number of non-zeros and a bound on the residual are for omp, not %s",
-                        methods[problem->method]);
-    if (problem->alpha == 0 && options->l2 == 0)
-        return PLA_FAIL(error, PLA_ERROR_OPTION,
-                        "alpha must be above 0, unless l2 is; omp fits without a penalty");
-    if (!(options->tolerance < 1))
-        return PLA_FAIL(error, PLA_ERROR_OPTION, "the tolerance must be below 1, but is %g",
-                        options->tolerance);
-    if (options->tolerance < 0 && (problem->method == PLA_EXACT || !options->steps))
-        return PLA_FAIL(error, PLA_ERROR_OPTION,
-                        "only ista, fista and cod, with a number of steps, can do without a "
-                        "tolerance");
-    return PLA_OK;
-}
-
-static pla_status read_options(const pla_dictionary_facts *facts, const pla_coder_options *options,
-                               pla_problem *problem, pla_error *error) {
-    size_t method = PLA_EXACT, device;
-    if (options->solver)
-        PLA_TRY(PLA_FIND_NAME("solver", options->solver, methods, &method, error));
-    if (options->device)
-        PLA_TRY(PLA_FIND_NAME("device", options->device, devices, &device, error));
-    PLA_TRY(pla_check_amount("alpha", options->alpha, error));
-    PLA_TRY(pla_check_amount("l2", options->l2, error));
-    PLA_TRY(pla_check_amount("the bound on the residual", options->residual, error));
-    PLA_TRY(pla_check_amount("the number of threads", options->threads, error));
-    if (options->nonzeros > facts->atoms)
-        return PLA_FAIL(error, PLA_ERROR_OPTION, "a code of %zu atoms cannot have %zu non-zeros",
-                        facts->atoms, options->nonzeros);
-    if (options->steps > INT32_MAX)
-        return PLA_FAIL(error, PLA_ERROR_OPTION, "the steps must be at most %d", INT32_MAX);
-    size_t usual_steps = method == PLA_COD     ? 1000000
-                         : is_proximal(method) ? 100000
-                                               : 1000 + 10 * facts->atoms;
-    *problem = (pla_problem){
-        .method = (pla_method)method,
-        .alpha = options->alpha > 0 ? options->alpha : facts->alpha,
-        .residual = options->residual,
-        .tolerance = options->tolerance != 0 ? options->tolerance : USUAL_TOLERANCE,
-        .steps = (uint32_t)(options->steps ? options->steps : usual_steps),
-        .nonzeros = (int)options->nonzeros,
-        .positive = options->positive,
-        .missing = options->missing,
-    };
-    PLA_TRY(method == PLA_OMP ? check_omp(options, error) : check_lasso(options, problem, error));
-    return pla_choose_kernels(&problem->kernels, error);
-}
 
 /* ---- Memory ---- */
 
@@ -96,7 +24,7 @@ static bool lay_out_basis(const pla_dictionary_facts *facts, pla_problem *proble
         .signal_stride = signal_stride,
         .l2 = l2,
     };
-    bool has_gram = !is_proximal(problem->method) || (atoms <= 2 * length && !problem->missing);
+    bool has_gram = !pla_is_proximal(problem->method) || (atoms <= 2 * length && !problem->missing);
     return (!has_gram || (basis->gram = pla_new_matrix(memory, atoms, code_stride))) &&
            (basis->rows =
                 pla_new_matrix(memory, PLA_UNIT * pla_units(atoms, PLA_UNIT), signal_stride)) &&
@@ -118,12 +46,13 @@ static bool add_worker(pla_coder *coder, pla_worker **place) {
 
 static pla_status set_up(pla_coder *coder, const pla_dictionary_facts *facts,
                          const pla_coder_options *options, pla_error *error) {
-    PLA_TRY(read_options(facts, options, &coder->problem, error));
+    PLA_TRY(pla_read_coder_options(facts->atoms, options, &coder->problem, error));
+    PLA_TRY(pla_choose_kernels(&coder->problem.kernels, error));
     PLA_TRY(pla_choose_routines(&coder->routines, error));
     pla_method method = coder->problem.method;
-    coder->solver = is_proximal(method) ? coder->routines->proximal
-                    : method == PLA_COD ? coder->routines->descent
-                                        : coder->routines->active_set;
+    coder->solver = pla_is_proximal(method) ? coder->routines->proximal
+                    : method == PLA_COD     ? coder->routines->descent
+                                            : coder->routines->active_set;
     coder->preparation = (pla_preparation){
         .length = (int)facts->length,
         .centred = facts->framing.centred && !options->prepared,
@@ -149,7 +78,8 @@ pla_status pla_coder_for(const pla_dictionary_facts *facts, const pla_coder_opti
     *coder = calloc(1, sizeof **coder);
     if (!*coder)
         return PLA_OUT_OF_MEMORY(error);
-    pla_status status = set_up(*coder, facts, options ? options : &(pla_coder_options){0}, error);
+    pla_coder_options full = pla_with_defaults_of(facts, options);
+    pla_status status = set_up(*coder, facts, &full, error);
     if (status != PLA_OK) {
         pla_coder_free(*coder);
         *coder = NULL;
@@ -247,7 +177,7 @@ pla_status pla_coder_take_atoms(pla_coder *coder, const float *atoms, ptrdiff_t 
                          .in = {{basis->rows, basis->signal_stride}},
                          .rows = basis->length,
                          .columns = PLA_UNIT * pla_units(basis->atoms, PLA_UNIT)});
-    if (is_proximal(coder->problem.method)) {
+    if (pla_is_proximal(coder->problem.method)) {
         PLA_TRY(pla_largest_eigenvalue(basis->rows, basis->signal_stride, basis->atoms,
                                        basis->length, &basis->lipschitz, error));
         basis->lipschitz = basis->largest_norm > 0 ? basis->lipschitz + basis->l2 : 1;

@@ -74,6 +74,15 @@ pla_status pla_dictionary_create(const pla_array *atoms, const pla_framing *fram
     return status;
 }
 
+pla_status pla_dictionary_from_facts(const pla_dictionary_facts *facts, pla_dictionary **dictionary,
+                                     pla_error *error) {
+    const pla_array atoms = {facts->values, PLA_FLOAT32, facts->atoms, facts->length};
+    PLA_TRY(pla_dictionary_create(&atoms, &facts->framing, facts->alpha, dictionary, error));
+    (*dictionary)->facts = *facts;
+    (*dictionary)->facts.values = (*dictionary)->values;
+    return PLA_OK;
+}
+
 void pla_dictionary_free(pla_dictionary *dictionary) {
     free(dictionary);
 }

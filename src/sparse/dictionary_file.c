@@ -6,6 +6,7 @@
 #include "base/spelling.h"
 #include "model/safetensors.h"
 #include "sparse/dictionary.h"
+#include "sparse/options.h"
 
 #define FORMAT "plastica-dictionary"
 enum { FORMAT_VERSION = 1 };
@@ -16,12 +17,14 @@ static const char *const cuts[] = {
 json_t *pla_dictionary_record(const pla_dictionary *dictionary) {
     const pla_dictionary_facts *facts = &dictionary->facts;
     const pla_framing *framing = &facts->framing;
-    json_t *record =
-        json_pack("{s:i, s:i, s:f, s:s, s:i, s:i, s:i, s:f, s:b, s:b}", "atoms", (int)facts->atoms,
-                  "length", (int)facts->length, "alpha", facts->alpha, "cut", cuts[framing->cut],
-                  "size", (int)framing->size, "hop", (int)framing->hop, "channels",
-                  (int)framing->channels, "sample_rate", framing->sample_rate, "centred",
-                  framing->centred, "normalised", framing->normalised);
+    json_t *record = json_pack(
+        "{s:i, s:i, s:{s:s, s:i, s:i, s:i, s:f, s:b, s:b}, s:{s:s?, s:f, s:f, s:b, s:i, s:f}}",
+        "atoms", (int)facts->atoms, "length", (int)facts->length, "framing", "cut",
+        cuts[framing->cut], "size", (int)framing->size, "hop", (int)framing->hop, "channels",
+        (int)framing->channels, "sample_rate", framing->sample_rate, "centred", framing->centred,
+        "normalised", framing->normalised, "coding", "solver", facts->solver, "alpha", facts->alpha,
+        "l2", facts->l2, "positive", facts->positive, "nonzeros", (int)facts->nonzeros, "residual",
+        facts->residual);
     char *text = record ? json_dumps(record, JSON_COMPACT) : NULL;
     json_t *string = json_string(text);
     free(text);
@@ -29,28 +32,55 @@ json_t *pla_dictionary_record(const pla_dictionary *dictionary) {
     return string;
 }
 
-static pla_status unpack_record(json_t *record, pla_dictionary_facts *facts, pla_error *error) {
-    json_int_t atoms, length, size, hop, channels;
+static pla_status damaged(const json_error_t *fault, pla_error *error) {
+    return PLA_FAIL(error, PLA_ERROR_DATA, "the dictionary's record is damaged: %s", fault->text);
+}
+
+static pla_status unpack_framing(json_t *record, pla_framing *framing, pla_error *error) {
+    json_int_t size, hop, channels;
     int centred, normalised;
-    double alpha, sample_rate;
+    double sample_rate;
     const char *cut_name;
     json_error_t fault;
-    if (json_unpack_ex(record, &fault, 0, "{s:I, s:I, s:F, s:s, s:I, s:I, s:I, s:F, s:b, s:b}",
-                       "atoms", &atoms, "length", &length, "alpha", &alpha, "cut", &cut_name,
+    if (json_unpack_ex(record, &fault, 0, "{s:s, s:I, s:I, s:I, s:F, s:b, s:b}", "cut", &cut_name,
                        "size", &size, "hop", &hop, "channels", &channels, "sample_rate",
                        &sample_rate, "centred", &centred, "normalised", &normalised) != 0)
-        return PLA_FAIL(error, PLA_ERROR_DATA, "the dictionary's record is damaged: %s",
-                        fault.text);
+        return damaged(&fault, error);
     size_t cut;
     PLA_TRY(PLA_FIND_NAME("cut", cut_name, cuts, &cut, error));
-    *facts = (pla_dictionary_facts){
-        .atoms = (size_t)atoms,
-        .length = (size_t)length,
-        .framing = {(pla_cut)cut, (size_t)size, (size_t)hop, (size_t)channels, sample_rate, centred,
-                    normalised},
-        .alpha = alpha,
-    };
-    return pla_check_shape(facts->atoms, facts->length, &facts->framing, error);
+    *framing = (pla_framing){(pla_cut)cut, (size_t)size, (size_t)hop, (size_t)channels,
+                             sample_rate,  centred,      normalised};
+    return PLA_OK;
+}
+
+static pla_status unpack_coding(json_t *record, pla_dictionary_facts *facts, pla_error *error) {
+    pla_coder_options coding = {0};
+    json_t *solver;
+    json_int_t nonzeros;
+    int positive;
+    json_error_t fault;
+    if (json_unpack_ex(record, &fault, 0, "{s:o, s:F, s:F, s:b, s:I, s:F}", "solver", &solver,
+                       "alpha", &coding.alpha, "l2", &coding.l2, "positive", &positive, "nonzeros",
+                       &nonzeros, "residual", &coding.residual) != 0)
+        return damaged(&fault, error);
+    coding.solver = json_string_value(solver);
+    coding.positive = positive;
+    coding.nonzeros = (size_t)nonzeros;
+    facts->alpha = coding.alpha;
+    return json_is_null(solver) ? PLA_OK : pla_record_coding(facts, &coding, error);
+}
+
+static pla_status unpack_record(json_t *record, pla_dictionary_facts *facts, pla_error *error) {
+    json_int_t atoms, length;
+    json_t *framing, *coding;
+    json_error_t fault;
+    if (json_unpack_ex(record, &fault, 0, "{s:I, s:I, s:o, s:o}", "atoms", &atoms, "length",
+                       &length, "framing", &framing, "coding", &coding) != 0)
+        return damaged(&fault, error);
+    *facts = (pla_dictionary_facts){.atoms = (size_t)atoms, .length = (size_t)length};
+    PLA_TRY(unpack_framing(framing, &facts->framing, error));
+    PLA_TRY(pla_check_shape(facts->atoms, facts->length, &facts->framing, error));
+    return unpack_coding(coding, facts, error);
 }
 
 pla_status pla_read_dictionary_record(const char *text, pla_dictionary_facts *facts,
@@ -122,11 +152,11 @@ static pla_status read_dictionary(const pla_safetensors *stored, pla_dictionary 
     pla_parameter tensor = tensor_of(&facts);
     PLA_TRY(pla_safetensors_check(stored, (pla_parameter_list){&tensor, 1}, error));
     pla_view view = view_of(&facts, malloc(facts.atoms * facts.length * sizeof(float)));
-    pla_array atoms = {view.values, PLA_FLOAT32, facts.atoms, facts.length};
+    facts.values = view.values;
     pla_status status =
         view.values ? pla_safetensors_read(stored, &view, error) : PLA_OUT_OF_MEMORY(error);
     if (status == PLA_OK)
-        status = pla_dictionary_create(&atoms, &facts.framing, facts.alpha, dictionary, error);
+        status = pla_dictionary_from_facts(&facts, dictionary, error);
     free(view.values);
     return status;
 }

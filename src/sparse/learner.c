@@ -10,6 +10,7 @@
 #include "sparse/arrays.h"
 #include "sparse/coder.h"
 #include "sparse/dictionary.h"
+#include "sparse/options.h"
 #include "sparse/preparation.h"
 
 enum {
@@ -184,6 +185,8 @@ static pla_status learn_batch(pla_learner *learner, size_t rows, pla_error *erro
     bool searches = learner->nonzeros > 0 && progress->nonzeros == 0;
     if (searches && pla_search_alpha(coder, &batch, learner->nonzeros, NULL) == PLA_OK)
         progress->alpha = coder->problem.alpha;
+    if (learner->nonzeros == 0) /* the state may have come from a learner with another */
+        progress->alpha = learner->facts.alpha;
     coder->problem.alpha = progress->alpha;
     pla_sparse_codes codes;
     PLA_TRY(pla_encode(coder, &batch, &(pla_codes){.sparse = &codes, .reports = learner->reports},
@@ -311,10 +314,8 @@ static pla_status set_up(pla_learner *learner, const pla_learner_options *option
                          pla_error *error) {
     pla_dictionary_facts *facts = &learner->facts;
     pla_coder_options coding = options->coding;
-    *facts = (pla_dictionary_facts){.atoms = options->atoms,
-                                    .length = options->length,
-                                    .framing = options->framing,
-                                    .alpha = USUAL_ALPHA};
+    *facts = (pla_dictionary_facts){
+        .atoms = options->atoms, .length = options->length, .framing = options->framing};
     PLA_TRY(pla_check_shape(facts->atoms, facts->length, &facts->framing, error));
     if (coding.missing)
         return PLA_FAIL(error, PLA_ERROR_OPTION, "a dictionary is learned from complete signals");
@@ -324,6 +325,8 @@ static pla_status set_up(pla_learner *learner, const pla_learner_options *option
         .normalised = facts->framing.normalised && !coding.prepared,
     };
     coding.prepared = true;
+    coding.alpha = coding.alpha != 0 ? coding.alpha : USUAL_ALPHA;
+    PLA_TRY(pla_record_coding(facts, &coding, error));
     PLA_TRY(pla_coder_for(facts, &coding, &learner->coder, error));
     const pla_problem *problem = &learner->coder->problem;
     if (problem->method != PLA_EXACT && problem->method != PLA_OMP)
@@ -342,7 +345,7 @@ static pla_status set_up(pla_learner *learner, const pla_learner_options *option
                         "learning %zu atoms in batches of %zu does not fit in memory", facts->atoms,
                         learner->batch);
     learner->state->weight = 1;
-    learner->state->progress.alpha = problem->method == PLA_OMP ? coding.alpha : problem->alpha;
+    learner->state->progress.alpha = coding.alpha;
     return options->start ? take_start(learner, options->start, error) : PLA_OK;
 }
 
@@ -376,9 +379,10 @@ pla_status pla_learner_dictionary(const pla_learner *learner, pla_dictionary **d
         memcpy(values + j * facts->length,
                learner->sums.rows + j * (size_t)learner->sums.signal_stride,
                facts->length * sizeof *values);
-    pla_status status =
-        pla_dictionary_create(&(pla_array){values, PLA_FLOAT32, facts->atoms, facts->length},
-                              &facts->framing, learner->state->progress.alpha, dictionary, error);
+    pla_dictionary_facts learned = *facts;
+    learned.values = values;
+    learned.alpha = learner->state->progress.alpha;
+    pla_status status = pla_dictionary_from_facts(&learned, dictionary, error);
     free(values);
     return status;
 }

@@ -44,6 +44,11 @@ class DictionaryFacts(Structure):
         ("values", c_void_p),
         ("framing", Framing),
         ("alpha", c_double),
+        ("solver", c_char_p),
+        ("l2", c_double),
+        ("positive", c_bool),
+        ("nonzeros", c_size_t),
+        ("residual", c_double),
     )
 
 
@@ -133,6 +138,7 @@ PROTOTYPES: dict[str, tuple[Any, ...]] = {
     "dictionary_about": (POINTER(DictionaryFacts), HANDLE),
     "dictionary_gram": (None, HANDLE, _MEMORY),
     "dictionary_lipschitz": (c_int, HANDLE, DOUBLES, ERROR),
+    "dictionary_set_coding": (c_int, HANDLE, POINTER(CoderOptions), ERROR),
     "coder_create": (c_int, HANDLE, POINTER(CoderOptions), NEW, ERROR),
     "coder_free": (None, HANDLE),
     "encode": (c_int, HANDLE, _ARRAY, POINTER(Codes), ERROR),

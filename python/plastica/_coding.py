@@ -1,0 +1,238 @@
+"""What `SparseCoder` and `DictionaryLearning` share: from signals to codes, and back."""
+
+import numbers
+import warnings
+import weakref
+from abc import ABCMeta, abstractmethod
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+import scipy.sparse
+from numpy.typing import ArrayLike, NDArray
+from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from plastica import _parameters
+from plastica._c import sparse as c
+from plastica._data import matrix
+from plastica._dictionary import Coded, Coder, Dictionary, framing_struct
+from plastica._library import filled
+from plastica._model import FilePath
+from plastica._views import Floats
+
+_OUTCOMES = np.array([outcome.name.lower() for outcome in c.Outcome])
+
+
+class Encoding(NamedTuple):
+    """Codes, and for each all that is known of it. A signal is about `scale * code @ D + mean`."""
+
+    codes: Any
+    means: Floats
+    scales: Floats
+    gaps: NDArray[np.float64]
+    objectives: NDArray[np.float64]
+    steps: NDArray[np.uint32]
+    multiplications: NDArray[np.float64]
+    outcomes: NDArray[np.str_]  # "solved", "capped" or "stalled"
+
+
+class _Kept(NamedTuple):
+    atoms: NDArray[Any]
+    settings: object
+    coder: Coder
+
+
+# Each estimator's last coder. It is kept apart, since `transform` must not change an estimator.
+_CODERS: weakref.WeakKeyDictionary[object, _Kept] = weakref.WeakKeyDictionary()
+
+
+def positive_or_none(name: str, value: Any) -> Any:
+    """The library would take 0 for its default."""
+    if value is not None and not (isinstance(value, numbers.Real) and float(value) > 0):
+        raise ValueError(f"{name} must be above 0, not {value!r}")
+    return value
+
+
+class Coding(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator, metaclass=ABCMeta):  # type: ignore[misc]
+    alpha: float | None
+    solver: str
+    l2: float
+    positive: bool
+    missing: bool
+    n_nonzero: float | None
+    max_residual: float | None
+    center: bool
+    normalize: bool
+    framing: Mapping[str, Any] | None
+    sparse_output: bool
+    n_jobs: int | None
+
+    @abstractmethod
+    def _atoms(self) -> NDArray[Any]:
+        """The dictionary, as a result of `matrix`."""
+
+    def transform(self, X: Any) -> Any:
+        """The codes [signals, atoms] in float32, and a warning if any is not solved.
+
+        With `center` a column of the signals' means follows, and with `normalize` one of their
+        scales, so that `inverse_transform` leads back to the signals.
+        """
+        coded = self._encode(X, reports=False)
+        if coded.unsolved and self._must_solve():
+            warnings.warn(
+                f"{coded.unsolved} of {coded.codes.shape[0]} codes did not reach their tolerance; "
+                "`encode` says which, and how far each is from it",
+                ConvergenceWarning,
+                stacklevel=3,
+            )
+        levels = [coded.means] * self.center + [coded.scales] * self.normalize
+        if not levels:
+            return coded.codes
+        parts = [coded.codes, np.array(levels).T]
+        return scipy.sparse.hstack(parts, "csr") if self.sparse_output else np.hstack(parts)
+
+    def encode(self, X: Any) -> Encoding:
+        """The codes, with each one's mean, scale, duality gap, objective, cost and outcome."""
+        codes, means, scales, reports, _ = self._encode(X, reports=True)
+        assert means is not None and scales is not None and reports is not None  # noqa: PT018
+        facts = (reports[name] for name in ("gap", "objective", "steps", "multiplications"))
+        return Encoding(codes, means, scales, *facts, _OUTCOMES[reports["outcome"]])  # type: ignore[call-arg]
+
+    def inverse_transform(self, X: Any) -> Floats:
+        """The signals that a result of `transform` or `encode` stands for."""
+        dictionary = self._coder().dictionary
+        if isinstance(X, Encoding):
+            codes, levels = _codes(X.codes), [X.means, X.scales]
+        else:
+            codes, levels = self._split_levels(_codes(X))
+        means, scales = (_level(level, codes.shape[0]) for level in levels)
+        return dictionary.decode(codes, means, scales)
+
+    def duality_gaps(self, X: Any, codes: Any) -> NDArray[np.float64]:
+        """The relative gap of codes [signals, atoms] from anywhere, computed in float64."""
+        dense = codes.toarray() if scipy.sparse.issparse(codes) else codes
+        return self._coder().check(self._signals(X, reset=False), dense)["gap"]
+
+    def score(self, X: Any, y: object = None) -> float:
+        """Minus the mean objective of the signals' codes."""
+        return -float(self.encode(X).objectives.mean())
+
+    def save(self, path: FilePath) -> None:
+        """Writes the dictionary, its framing and its problem, for `plastica.load` and the command."""
+        Dictionary(self._atoms(), self._framing()).save(path, self._options())
+
+    def get_feature_names_out(self, input_features: ArrayLike | None = None) -> NDArray[Any]:
+        levels = ["mean"] * self.center + ["scale"] * self.normalize
+        return np.array([*super().get_feature_names_out(input_features), *levels], object)
+
+    @property
+    def _n_features_out(self) -> int:
+        return len(self._atoms())
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.transformer_tags.preserves_dtype = ["float32"]
+        tags.input_tags.allow_nan = self.missing
+        return tags
+
+    # ---- Options ----
+
+    def _finds_alpha(self) -> bool:
+        return self.n_nonzero is not None and self.solver != "omp"
+
+    def _must_solve(self) -> bool:
+        return True
+
+    def _framing(self) -> c.Framing:
+        preparing = {"centred": self.center, "normalised": self.normalize}
+        return framing_struct({**(self.framing or {}), **preparing})
+
+    def _problem(self) -> dict[str, Any]:
+        """The fields of `pla_coder_options`, but for an alpha that is to be found."""
+        for name in ("positive", "missing", "center", "normalize", "sparse_output"):
+            if not isinstance(value := getattr(self, name), bool | np.bool_):
+                raise ValueError(f"{name} must be True or False, not {value!r}")
+        positive_or_none("n_nonzero", self.n_nonzero)
+        return {
+            "solver": self.solver,
+            "alpha": self.alpha,
+            "l2": self.l2,
+            "positive": self.positive,
+            "missing": self.missing,
+            "nonzeros": self.n_nonzero if self.solver == "omp" else None,
+            "residual": positive_or_none("max_residual", self.max_residual),
+            "threads": _parameters.threads(self.n_jobs),
+        }
+
+    def _fitted_problem(self) -> dict[str, Any]:
+        if not self._finds_alpha():
+            return self._problem()
+        check_is_fitted(self, "alpha_", msg="call fit first, to find the alpha for n_nonzero")
+        return self._problem() | {"alpha": self.alpha_}
+
+    def _options(self) -> c.CoderOptions:
+        return filled(c.CoderOptions, **self._fitted_problem())
+
+    # ---- Coding ----
+
+    def _coder(self) -> Coder:
+        """The last one, unless a parameter or an atom has changed since."""
+        atoms, framing = self._atoms(), self._framing()
+        settings = self._fitted_problem(), bytes(framing)
+        kept = _CODERS.get(self)
+        if kept is None or kept.settings != settings or not np.array_equal(kept.atoms, atoms):
+            coder = Coder(Dictionary(atoms, framing), self._options())
+            kept = _CODERS[self] = _Kept(atoms.copy(), settings, coder)
+        return kept.coder
+
+    def _signals(self, X: Any, reset: bool) -> NDArray[Any]:
+        """The library checks the values. scikit-learn's checks cost more than coding a few rows."""
+        plain = type(X) is np.ndarray and X.ndim == 2 and X.size > 0 and X.dtype.kind == "f"
+        if np.ma.is_masked(X):
+            X = matrix(X, "signals")
+        if reset or not plain or hasattr(self, "feature_names_in_"):
+            X = validate_data(self, X, reset=reset, ensure_all_finite=False)
+        elif X.shape[1] != getattr(self, "n_features_in_", X.shape[1]):
+            validate_data(self, X, reset=False, skip_check_array=True)
+        return matrix(X, "signals")
+
+    def _encode(self, X: Any, reports: bool) -> Coded:
+        coder, levels = self._coder(), reports or self.center or self.normalize
+        signals = self._signals(X, reset=False)
+        coded = coder.encode(signals, sparse=self.sparse_output, levels=levels, reports=reports)
+        if not self.sparse_output:
+            return coded
+        shape = len(signals), coder.dictionary.facts.atoms
+        return coded._replace(codes=scipy.sparse.csr_array(coded.codes, shape))
+
+    def _split_levels(self, codes: Any) -> tuple[Any, list[Any]]:
+        atoms, extra = self._n_features_out, int(self.center) + int(self.normalize)
+        if not extra:
+            return codes, [None, None]
+        if codes.shape[1] != atoms + extra:
+            names = " and ".join(["the mean"] * self.center + ["the scale"] * self.normalize)
+            raise ValueError(
+                f"the codes have {codes.shape[1]} columns, but need {atoms + extra}: "
+                f"{atoms} for the atoms, then {names}"
+            )
+        levels = codes[:, atoms:]
+        levels = levels.toarray() if scipy.sparse.issparse(levels) else levels
+        means = levels[:, 0] if self.center else None
+        return _codes(codes[:, :atoms]), [means, levels[:, -1] if self.normalize else None]
+
+
+def _codes(codes: Any) -> Any:
+    if np.ndim(codes) != 2:
+        raise ValueError(f"the codes must have rows and columns, not the shape {np.shape(codes)}")
+    return codes.tocsr() if scipy.sparse.issparse(codes) else matrix(codes, "codes")
+
+
+def _level(values: ArrayLike | None, rows: int) -> Floats | None:
+    if values is None:
+        return None
+    level = np.ascontiguousarray(values, np.float32)
+    if level.shape != (rows,) or not np.isfinite(level).all():
+        raise ValueError(f"the means and the scales must be {rows} finite numbers each")
+    return level

@@ -1,0 +1,195 @@
+"""Dictionaries, coders and learners of the library."""
+
+import ctypes
+import os
+import threading
+from collections.abc import Mapping
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from plastica._c import sparse as c
+from plastica._data import array_struct, matrix
+from plastica._library import Handle, call, decode, filled, lib
+from plastica._model import FilePath
+from plastica._views import Floats
+
+_REPORT = np.dtype(c.CodeReport)
+
+
+def _address(array: NDArray[Any] | None) -> int | None:
+    return None if array is None else array.ctypes.data
+
+
+def _window(address: int, count: int, dtype: type[np.generic]) -> NDArray[Any]:
+    """The library's memory, to be copied before its owner's next call."""
+    memory = (ctypes.c_char * (count * np.dtype(dtype).itemsize)).from_address(address)
+    return np.frombuffer(memory, dtype)
+
+
+def framing_struct(fields: Mapping[str, Any]) -> c.Framing:
+    """From the fields of `pla_framing`, with the cut as a word."""
+    cut = fields.get("cut", "none")
+    cuts = {kind.name.lower(): kind for kind in c.Cut}
+    if cut not in cuts:
+        raise ValueError(f"the framing's cut must be one of {', '.join(cuts)}, not {cut!r}")
+    return filled(c.Framing, **{**fields, "cut": cuts[cut]})
+
+
+class Dictionary(Handle):
+    def __init__(self, atoms: Any, framing: c.Framing | None = None) -> None:
+        values = matrix(atoms, "atoms")
+        pointer = self._own(lib.dictionary_free)
+        call(lib.dictionary_create, array_struct(values), framing, 0.0, pointer)
+
+    @classmethod
+    def made_by(cls, function: Any, *arguments: object) -> Self:
+        dictionary = cls.__new__(cls)
+        call(function, *arguments, dictionary._own(lib.dictionary_free))
+        return dictionary
+
+    @classmethod
+    def load(cls, path: FilePath) -> Self:
+        return cls.made_by(lib.dictionary_load, os.fsencode(path))
+
+    def save(self, path: FilePath, coding: c.CoderOptions) -> None:
+        call(lib.dictionary_set_coding, self, coding)
+        call(lib.dictionary_save, self, os.fsencode(path))
+
+    @property
+    def facts(self) -> c.DictionaryFacts:
+        """Valid while the dictionary lives."""
+        facts: c.DictionaryFacts = lib.dictionary_about(self).contents
+        return facts
+
+    def atoms(self) -> Floats:
+        facts = self.facts
+        values = _window(facts.values, facts.atoms * facts.length, np.float32)
+        return values.reshape(facts.atoms, facts.length).copy()
+
+    def framing(self) -> dict[str, Any]:
+        """As `framing_struct` takes it."""
+        framing = self.facts.framing
+        fields = {field[0]: getattr(framing, field[0]) for field in framing._fields_}
+        return fields | {"cut": c.Cut(framing.cut).name.lower()}
+
+    def solver(self) -> str:
+        return decode(self.facts.solver or b"exact")
+
+    def find_alpha(self, options: c.CoderOptions, signals: NDArray[Any], nonzeros: float) -> float:
+        alpha = ctypes.c_double()
+        call(lib.find_alpha, self, options, array_struct(signals), nonzeros, alpha)
+        return alpha.value
+
+    def decode(self, codes: Any, means: Floats | None, scales: Floats | None) -> Floats:
+        """`codes` is a result of `matrix`, or SciPy's compressed rows."""
+        rows, columns = codes.shape
+        signals = np.empty((rows, self.facts.length), np.float32)
+        rest = _address(means), _address(scales), _address(signals)
+        if isinstance(codes, np.ndarray):
+            call(lib.decode, self, array_struct(codes), *rest)
+            return signals
+        if columns != self.facts.atoms:
+            raise ValueError(
+                f"the codes have {columns} values each, "
+                f"but the dictionary's atoms number {self.facts.atoms}"
+            )
+        parts = (
+            np.ascontiguousarray(codes.indptr, np.int64),
+            np.ascontiguousarray(codes.indices, np.int32),
+            np.ascontiguousarray(codes.data, np.float32),
+        )
+        call(lib.decode_sparse, self, c.SparseCodes(rows, *map(_address, parts)), *rest)
+        return signals
+
+
+class Coded(NamedTuple):
+    codes: Any  # dense, or the values, atoms and starts of compressed rows
+    means: Floats | None
+    scales: Floats | None
+    reports: NDArray[Any] | None
+    unsolved: int
+
+
+class Coder(Handle):
+    def __init__(self, dictionary: Dictionary, options: c.CoderOptions) -> None:
+        self.dictionary = dictionary
+        self._atoms = dictionary.facts.atoms
+        self._lock = threading.Lock()
+        call(lib.coder_create, dictionary, options, self._own(lib.coder_free))
+
+    def encode(self, signals: NDArray[Any], *, sparse: bool, levels: bool, reports: bool) -> Coded:
+        rows = len(signals)
+        dense = None if sparse else np.empty((rows, self._atoms), np.float32)
+        means, scales = np.empty((2, rows), np.float32) if levels else (None, None)
+        records = np.empty(rows, _REPORT) if reports else None
+        compressed = c.SparseCodes()
+        out = c.Codes(
+            dense=_address(dense),
+            sparse=ctypes.pointer(compressed) if sparse else None,
+            means=_address(means),
+            scales=_address(scales),
+            reports=_address(records),
+        )
+        with self._lock:
+            call(lib.encode, self, array_struct(signals), out)
+            codes = _copy_compressed(compressed) if sparse else dense
+        return Coded(codes, means, scales, records, out.unsolved)
+
+    def check(self, signals: NDArray[Any], codes: Any) -> NDArray[Any]:
+        dense = np.ascontiguousarray(codes, np.float32)
+        if dense.shape != (shape := (len(signals), self._atoms)):
+            raise ValueError(f"the codes must have the shape {shape}, not {dense.shape}")
+        records = np.empty(len(signals), _REPORT)
+        with self._lock:
+            call(lib.check_codes, self, array_struct(signals), _address(dense), _address(records))
+        return records
+
+
+def _copy_compressed(codes: c.SparseCodes) -> tuple[NDArray[Any], ...]:
+    starts = _window(codes.starts, codes.rows + 1, np.int64)
+    count = int(starts[-1])
+    index = np.int32 if count < 2**31 else np.int64  # SciPy wants one type for both
+    return (
+        _window(codes.values, count, np.float32).copy(),
+        _window(codes.atoms, count, np.int32).astype(index),
+        starts.astype(index),
+    )
+
+
+class Learner(Handle):
+    def __init__(self, options: c.LearnerOptions, start: Any = None) -> None:
+        if start is not None:
+            atoms = matrix(start, "first atoms")
+            options.start = ctypes.pointer(array_struct(atoms))
+        self._lock = threading.Lock()
+        call(lib.learner_create, options, self._own(lib.learner_free))
+
+    def feed(self, signals: NDArray[Any]) -> None:
+        with self._lock:
+            call(lib.learner_feed, self, array_struct(signals))
+
+    def draw(self, signals: NDArray[Any], batches: int) -> None:
+        with self._lock:
+            call(lib.learner_draw, self, array_struct(signals), batches)
+
+    def progress(self) -> c.Learning:
+        with self._lock:
+            return c.Learning.from_buffer_copy(lib.learner_progress(self).contents)
+
+    def dictionary(self) -> Dictionary:
+        with self._lock:
+            return Dictionary.made_by(lib.learner_dictionary, self)
+
+    def state(self) -> NDArray[np.uint8]:
+        with self._lock:
+            return self._state_window().copy()
+
+    def restore(self, state: NDArray[np.uint8]) -> None:
+        with self._lock:
+            self._state_window()[:] = state
+
+    def _state_window(self) -> NDArray[np.uint8]:
+        size = ctypes.c_size_t()
+        return _window(lib.learner_state(self, size), size.value, np.uint8)
