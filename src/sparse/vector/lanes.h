@@ -45,18 +45,6 @@ PLA_INLINE int lane_of(vec x, vec largest) {
     return __builtin_ctz(~nonzero_lanes(if_above(largest, x, splat(1), splat(0))));
 }
 
-/* Stores to memory that has no padding: `count` is from 1 to LANES. */
-PLA_INLINE void store_some(float *to, vec x, int count) {
-#if defined(PLA_ISA_AVX512)
-    _mm512_mask_storeu_ps(to, (__mmask16)((1u << count) - 1), x);
-#else
-    if (count == LANES)
-        store(to, x);
-    else
-        memcpy(to, &x, (size_t)count * sizeof(float));
-#endif
-}
-
 /* A vector of doubles has half as many lanes. */
 enum { WIDE_LANES = LANES / 2 };
 typedef double wide __attribute__((vector_size(4 * LANES), aligned(8)));
