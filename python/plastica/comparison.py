@@ -1,0 +1,230 @@
+"""Several rules on the same data, order of rows and first weights. See docs/compare.md."""
+
+import contextlib
+import csv
+import ctypes
+import io
+import json
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from plastica import _parameters
+from plastica._c.compare import CompareCallback, CompareOptions, Contender, Form
+from plastica._c.model import ModelOptions
+from plastica._c.train import TrainOptions
+from plastica._data import Data, pointer_to
+from plastica._estimator import Estimator
+from plastica._library import Handle, call, decode, filled, lib, texts, whole
+from plastica._model import free
+from plastica._pending import Pending
+from plastica._trainer import Descriptor, OwnRule, frozen_layers, setting_text
+from plastica.classifier import Classifier
+from plastica.regressor import Regressor
+
+AnyRule = str | OwnRule
+
+_NOT_FOR_COMPARISONS = ("rule", "callbacks", "warm_start", "probes")
+
+
+@dataclass(frozen=True, repr=False)
+class Comparison:
+    """It prints as a table, and `comparison["pc"]` is that rule's part of `result`."""
+
+    table: str
+    result: dict[str, Any]  # what `plastica compare --json` prints
+    curves_csv: str
+    exceptions: dict[str, Exception]  # of your own rules, by label
+
+    def __repr__(self) -> str:
+        return self.table.rstrip()
+
+    def __getitem__(self, label: str) -> dict[str, Any]:
+        return dict({entry["label"]: entry for entry in self.result["rules"]}[label])
+
+    @property
+    def curves(self) -> list[dict[str, Any]]:
+        """A row for each rule, seed and epoch. `pandas.DataFrame` takes it as it is."""
+        kinds: dict[str, Callable[[str], object]] = {"rule": str, "seed": int, "epoch": int}
+        return [
+            {name: kinds.get(name, float)(cell or "nan") for name, cell in row.items()}
+            for row in csv.DictReader(io.StringIO(self.curves_csv))
+        ]
+
+
+def compare(
+    X: Any,
+    y: ArrayLike,
+    rules: Iterable[AnyRule] | Mapping[str, AnyRule],
+    *,
+    seeds: int | None = None,
+    grid: Mapping[str, Iterable[object]] | None = None,
+    test: tuple[Any, ArrayLike] | None = None,
+    task: Literal["classes", "regression"] | None = None,
+    sample_weight: ArrayLike | None = None,
+    curves: bool = True,
+    **parameters: Any,
+) -> Comparison:
+    """Trains each rule under several seeds, and scores it on `test` or on held-out rows.
+
+    `rules` are names or `plastica.Rule`s, or a dict of them by label. `parameters` are the
+    estimators'. A key of `rule_options` or `grid` is for every rule that has it, or as in
+    "pc.steps", for one; it may also be "learning_rate", "epochs" and their like.
+
+    After Ctrl-C, the exception's `comparison` has the runs that had ended.
+    """
+    if unfit := parameters.keys() & _NOT_FOR_COMPARISONS:
+        raise ValueError(f"compare has no parameter {min(unfit)!r}")
+    if seeds is not None and whole("seeds", seeds) < 1:
+        raise ValueError(f"seeds must be above 0, not {seeds}")
+    if test is not None and not (isinstance(test, tuple | list) and len(test) == 2):
+        raise ValueError("test must be a pair of inputs and targets")
+    if all_rows := parameters.get("validation_fraction") == 0:
+        del parameters["validation_fraction"]
+    estimator = _kind_of_estimator(y, task)(**{"hidden": None} | parameters)
+    _parameters.check(settings := estimator._settings())
+    estimator._learn_targets(X, y)
+    data = estimator._data(X, y, sample_weight)
+    test_data = None if test is None else estimator._data(*test, None)
+    own_rules, contenders = _contenders(rules)
+    shape = _parameters.model_options(settings)
+    options = filled(
+        CompareOptions,
+        contenders=contenders,
+        contender_count=len(contenders),
+        model=filled(ModelOptions, task=estimator._task if task else None, **shape),
+        training=_train_options(estimator, data),
+        grid=texts(_grid({} if grid is None else grid)),
+        seeds=seeds,
+        test=None if test_data is None else test_data._as_parameter_,
+        held_out=settings["validation_fraction"],
+        all_rows=all_rows,
+        curves=curves,
+    )
+    return _Runs().make(data, options, own_rules, bool(settings["verbose"]))
+
+
+# ---- The options ----
+
+
+def _kind_of_estimator(y: ArrayLike, task: str | None) -> type[Estimator]:
+    if task not in (None, "classes", "regression"):
+        raise ValueError(f'task must be "classes" or "regression", not {task!r}')
+    targets = np.asarray(y)
+    numeric = targets.dtype.kind == "f" or (targets.ndim > 1 and targets[0].size > 1)
+    return Regressor if task == "regression" or (numeric and not task) else Classifier
+
+
+def _contenders(
+    rules: Iterable[AnyRule] | Mapping[str, AnyRule],
+) -> tuple[dict[int, Descriptor], ctypes.Array[Contender]]:
+    """Also gives the users' rules among them, by their places."""
+    if isinstance(rules, str) or not isinstance(rules, Iterable):
+        raise ValueError(f"rules must be a list or a dict of rules, not {rules!r}")
+    labelled = rules.items() if isinstance(rules, Mapping) else [(None, rule) for rule in rules]
+    own, structs = {}, []
+    for place, (label, rule) in enumerate(labelled):
+        if hasattr(rule, "_descriptor") and not isinstance(rule, type):
+            own[place] = rule._descriptor()
+            struct = filled(Contender, own_rule=ctypes.pointer(own[place].struct), label=label)
+        else:
+            struct = filled(Contender, rule=rule, label=label)
+        structs.append(struct)
+    return own, (Contender * len(structs))(*structs)
+
+
+def _items(name: str, given: object) -> Iterator[tuple[str, Any]]:
+    """With the library's keys: "pc.state_rate" is "pc.state-rate", and "batch_size" is "batch"."""
+    if not isinstance(given, Mapping):
+        raise ValueError(f"{name} must be a dict, not {given!r}")
+    for key, value in given.items():
+        aim, dot, option = str(key).rpartition(".")
+        yield aim + dot + _parameters._RECORDED.get(option, option).replace("_", "-"), value
+
+
+def _grid(grid: Mapping[str, Iterable[object]]) -> Iterator[str]:
+    for key, values in _items("grid", grid):
+        if isinstance(values, str) or not isinstance(values, Iterable):
+            raise ValueError(f"the grid's {key} must be a list of values, not {values!r}")
+        yield f"{key}={';'.join(map(setting_text, values))};"
+
+
+def _train_options(estimator: Estimator, data: Data) -> TrainOptions:
+    settings = estimator._settings()
+    seed = _parameters.seed(settings["random_state"])
+    if isinstance(settings.get("class_weight"), Mapping):
+        estimator._new_model(data, seed)  # which tells the order of the classes
+    options = estimator._train_options()
+    given = _items("rule_options", options.pop("rule_options") or {})
+    frozen, weights = options.pop("frozen"), options.pop("class_weights", None)
+    return filled(
+        TrainOptions,
+        settings=texts(f"{key}={setting_text(value)}" for key, value in given),
+        frozen=None if frozen is None else frozen_layers(frozen),
+        class_weights=None if weights is None else pointer_to(np.array(weights, np.float64)),
+        patience=_parameters.patience(settings),
+        seed=seed,
+        **options,
+    )
+
+
+# ---- The runs ----
+
+
+@contextlib.contextmanager
+def _progress_bar(wanted: bool) -> Iterator[Callable[[float, int], None]]:
+    if not wanted:
+        yield lambda _done, _runs: None
+        return
+    from tqdm.auto import tqdm  # slow to import
+
+    def show(done: float, runs: int) -> None:
+        bar.total = runs
+        bar.update(int(done) - bar.n)
+
+    with tqdm(unit="run") as bar:
+        yield show
+
+
+class _Runs(Handle):
+    """A `pla_comparison`."""
+
+    def make(
+        self, data: Data, options: CompareOptions, own_rules: Mapping[int, Descriptor], bar: bool
+    ) -> Comparison:
+        pointer = self._own(lib.comparison_free)
+        try:
+            with _progress_bar(bar) as show, Pending() as pending:
+
+                def report(done: float, runs: int, _context: object) -> bool:
+                    pending.attempt(show, done, runs)
+                    return pending.exception is None
+
+                call(lib.compare, data, options, CompareCallback(report), None, pointer)
+        except KeyboardInterrupt as interrupt:
+            if pointer:
+                interrupt.comparison = self._gathered(own_rules)  # type: ignore[attr-defined]
+            raise
+        return self._gathered(own_rules)
+
+    def _gathered(self, own_rules: Mapping[int, Descriptor]) -> Comparison:
+        result, exceptions = json.loads(self._text(Form.JSON)), {}
+        for place, rule in own_rules.items():
+            try:
+                rule.raise_pending()
+            except Exception as exception:
+                exceptions[result["rules"][place]["label"]] = exception
+        raised = "".join(f"{label} raised {each!r}\n" for label, each in exceptions.items())
+        table = self._text(Form.TABLE) + raised
+        return Comparison(table, result, self._text(Form.CURVES), exceptions)
+
+    def _text(self, form: Form) -> str:
+        if not (text := lib.comparison_text(self, form)):
+            raise MemoryError("out of memory")
+        try:
+            return decode(ctypes.string_at(text))
+        finally:
+            free(text)

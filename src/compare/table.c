@@ -1,0 +1,116 @@
+/* A comparison as a table for people. */
+#include <math.h>
+
+#include "compare/comparison.h"
+
+enum { COLUMNS = 5, CELL_BYTES = 48, GAP = 3 };
+
+typedef struct {
+    char cells[COLUMNS][CELL_BYTES];
+} row;
+
+static void format(char *cell, pla_statistic statistic, double times, int decimals, bool spread) {
+    double mean = times * statistic.mean;
+    if (isnan(mean))
+        (void)snprintf(cell, CELL_BYTES, "-");
+    else if (spread && !isnan(statistic.spread))
+        (void)snprintf(cell, CELL_BYTES, "%.*f ± %.*f", decimals, mean, decimals,
+                       times * statistic.spread);
+    else
+        (void)snprintf(cell, CELL_BYTES, "%.*f", decimals, mean);
+}
+
+/* As many as give the number four digits. */
+static int decimals_for(double number) {
+    return number > 0 ? (int)fmax(0, fmin(12, 3 - floor(log10(number)))) : 3;
+}
+
+static row row_of(const pla_comparison *comparison, const pla_standing *standing) {
+    row made;
+    if (comparison->classes) {
+        format(made.cells[0], standing->accuracy, 100, 2, true);
+        format(made.cells[1], standing->loss, 1, 4, false);
+    } else {
+        format(made.cells[0], standing->rmse, 1, decimals_for(standing->rmse.mean), true);
+        format(made.cells[1], standing->r2, 1, 4, false);
+    }
+    format(made.cells[2], standing->seconds, 1, 3, false);
+    format(made.cells[3], standing->angle, 1, 1, false);
+    format(made.cells[4], standing->distance, 1, 3, false);
+    return made;
+}
+
+static int width_of(const char *text) {
+    int width = 0;
+    for (; *text; text++)
+        width += (*text & 0xC0) != 0x80; /* a character's later bytes do not count */
+    return width;
+}
+
+typedef struct {
+    int label, cells[COLUMNS];
+} widths;
+
+static void widen(widths *w, const char *label, const row *r) {
+    w->label = (int)fmax(w->label, width_of(label));
+    for (int i = 0; i < COLUMNS; i++)
+        w->cells[i] = (int)fmax(w->cells[i], width_of(r->cells[i]));
+}
+
+static void print_row(FILE *text, const widths *w, const char *label, const row *r,
+                      const char *chosen) {
+    (void)fprintf(text, "%s%*s", label, w->label - width_of(label), "");
+    for (int i = 0; i < COLUMNS; i++)
+        (void)fprintf(text, "%*s%s", GAP + w->cells[i] - width_of(r->cells[i]), "", r->cells[i]);
+    (void)fprintf(text, "%*s%s\n", *chosen ? GAP : 0, "", chosen);
+}
+
+static void print_method(FILE *text, const pla_comparison *c) {
+    (void)fprintf(text, "\n%s %zu seed%s on %zu %s rows, after training \"%s\" on %zu.\n",
+                  c->seeds > 1 ? "Mean ± standard deviation over" : "The score of", c->seeds,
+                  c->seeds > 1 ? "s" : "", c->scored_rows, c->scored, c->net, c->training_rows);
+    if (c->validation_rows)
+        (void)fprintf(text, "Every choice was made on %zu validation rows.\n", c->validation_rows);
+}
+
+static void print_notes(FILE *text, const pla_comparison *comparison, const pla_entry *entry) {
+    const pla_standing *standing = &entry->standing;
+    if (entry->own_net)
+        (void)fprintf(text, "%s has its own default net: %s.\n", entry->label,
+                      *entry->own_net ? entry->own_net : "a single layer");
+    if (standing->failure && standing->seeds)
+        (void)fprintf(text, "%s has a score for %zu of %zu seeds: %s\n", entry->label,
+                      standing->seeds, comparison->seeds, standing->failure);
+    else if (standing->failure)
+        (void)fprintf(text, "%s has no score: %s\n", entry->label, standing->failure);
+    const pla_run *run = entry->best->runs, *last = run + comparison->seeds - 1;
+    while (run < last && !run->warnings[0]) /* one seed's are enough */
+        run++;
+    for (size_t i = 0; i < PLA_MOST_WARNINGS && run->warnings[i]; i++)
+        (void)fprintf(text, "%s, seed %llu: %s\n", entry->label, (unsigned long long)run->seed,
+                      run->warnings[i]);
+}
+
+bool pla_print_table(FILE *text, const pla_comparison *comparison) {
+    static const row of_classes = {{"accuracy %", "loss", "seconds", "angle", "distance"}},
+                     of_regression = {{"rmse", "r2", "seconds", "angle", "distance"}};
+    const row *heading = comparison->classes ? &of_classes : &of_regression;
+    const pla_entry *entries = comparison->entries, *end = entries + comparison->entry_count;
+    widths w = {0};
+    bool has_choices = false;
+    widen(&w, "rule", heading);
+    for (const pla_entry *entry = entries; entry < end; entry++) {
+        row r = row_of(comparison, &entry->standing);
+        widen(&w, entry->label, &r);
+        has_choices |= entry->axes > 0;
+    }
+    print_row(text, &w, "rule", heading, has_choices ? "chosen" : "");
+    for (const pla_entry *entry = entries; entry < end; entry++) {
+        row r = row_of(comparison, &entry->standing);
+        print_row(text, &w, entry->label, &r, entry->standing.chosen);
+    }
+    print_method(text, comparison);
+    for (const pla_entry *entry = entries; entry < end; entry++)
+        print_notes(text, comparison, entry);
+    return true;
+}
