@@ -13,21 +13,25 @@ if TYPE_CHECKING:
     from plastica._library import DivergedError as DivergedError
     from plastica._trainer import Progress as Progress
     from plastica.classifier import Classifier as Classifier
+    from plastica.comparison import Comparison as Comparison
     from plastica.comparison import compare as compare
     from plastica.dictionary_learning import DictionaryLearning as DictionaryLearning
     from plastica.generative import GenerativeNetwork as GenerativeNetwork
     from plastica.learned_encoder import LearnedEncoder as LearnedEncoder
     from plastica.loading import load as load
     from plastica.network import Network as Network
+    from plastica.probes import Reading as Reading
+    from plastica.probes import Readings as Readings
+    from plastica.probes import TrainingWarning as TrainingWarning
     from plastica.regressor import Regressor as Regressor
     from plastica.rule import Option as Option
+    from plastica.rule import Parameter as Parameter
     from plastica.rule import Pass as Pass
     from plastica.rule import Rule as Rule
     from plastica.rule import Step as Step
-    from plastica.sparse_coder import SparseCoder as SparseCoder
-    from plastica.rule_table import rules as rules
     from plastica.rule_table import RuleInfo as RuleInfo
-    from plastica.rule import Parameter as Parameter
+    from plastica.rule_table import rules as rules
+    from plastica.sparse_coder import SparseCoder as SparseCoder
     from plastica.tensor import Tensor as Tensor
     from plastica.text_model import TextModel as TextModel
 
@@ -46,6 +50,10 @@ _HOMES = {
     "Tensor": "tensor",
     "formula": "formula",
     "load": "loading",
+    "Comparison": "comparison",
+    "Readings": "probes",
+    "Reading": "probes",
+    "TrainingWarning": "probes",
     "Parameter": "rule",
     "RuleInfo": "rule_table",
     "rules": "rule_table",

@@ -25,8 +25,12 @@ enum {
     PLA_SOURCE_COUNT
 };
 
-/* The most rows that a product through a window unfolds at a time. */
-enum { PLA_UNFOLDED_ROWS = 96 };
+typedef struct pla_staging pla_staging;
+
+/* Element (r, k) of a matrix that is at rows[r] + terms[k] from its start. */
+typedef struct {
+    const int32_t *rows, *terms;
+} pla_offsets;
 
 /* One thread's view of the world outside the step. */
 typedef struct {
@@ -35,7 +39,7 @@ typedef struct {
     size_t rows_left;          /* how many those are in all */
     float *results;            /* [batch, columns], without padding */
     double tally;
-    float *scratch; /* [PLA_UNFOLDED_ROWS, the widest unfolded row], and a vector more */
+    float *scratch; /* see staging.h */
     int round;      /* of the running scan, from 0 */
 } pla_port;
 
@@ -51,6 +55,8 @@ typedef struct pla_arguments {
         const struct pla_arguments
             *averages[2]; /* of `adam`: the maps whose coefficients it takes */
         const pla_window *window;
+        const pla_staging *staging; /* of a product through a window */
+        pla_offsets offsets;
         const pla_copying *copying;
     };
     pla_port *port;

@@ -1,5 +1,6 @@
-/* Products through a window. Some rows at a time are unfolded into the scratch memory, or folded
- * out of it, and the ordinary product does the arithmetic. */
+/* Products through a window, on staged pictures (kernels/staging.h). After max pooling most errors
+ * are zero, and sparse_window.c then does the ways back. */
+#include "kernels/staging.h"
 #include "kernels/vector/picture.h"
 
 static const float one = 1;
@@ -13,8 +14,8 @@ PLA_INLINE void copy_run(float *to, const float *from, int length) {
         store(to + i, load_some(from + i, length - i));
 }
 
-PLA_INLINE void clear_run(float *to, int length) {
-    for (int i = 0; i < length; i += LANES)
+PLA_INLINE void clear_run(float *to, ptrdiff_t length) {
+    for (ptrdiff_t i = 0; i < length; i += LANES)
         store(to + i, splat(0));
 }
 
@@ -26,103 +27,162 @@ PLA_INLINE void add_run(float *to, const float *from, int length) {
         store_some(to + i, load_some(to + i, length - i) + load(from + i), length - i);
 }
 
-/* Between the picture and one unfolded row. `run` is NULL for padding. */
-PLA_INLINE void transfer(float *row, float *run, int length, const bool folds) {
-    if (folds && run)
-        add_run(run, row, length);
-    else if (run)
-        copy_run(row, run, length);
-    else if (!folds)
-        clear_run(row, length);
-}
-
-/* The rows from `first`, counted over the samples of `x`. */
-PLA_INLINE void transfer_rows(const pla_window *window, picture x, pla_matrix rows, int first,
-                              int count, const bool folds) {
-    const pla_window w = *window;
-    const int line = w.across.taps * w.channels;
-    const bool touching = x.position == w.channels && w.across.dilation == 1;
-    place at = place_of(&w, first);
-    for (int r = 0; r < count; r++, next_place(&w, &at)) {
-        float *row = rows.at + r * rows.stride;
-        const int left = first_tap(w.across, at.x);
-        const bool whole = touching && left >= 0 && left + w.across.taps <= w.across.size;
-        for (int i = 0, y = first_tap(w.down, at.y); i < w.down.taps;
-             i++, y += w.down.dilation, row += line) {
-            if (!is_inside(w.down, y))
-                transfer(row, NULL, line, folds);
-            else if (whole)
-                transfer(row, pixel(&w, x, at.sample, y, left), line, folds);
-            else
-                for (ptrdiff_t j = 0, column = left; j < w.across.taps;
-                     j++, column += w.across.dilation)
-                    transfer(row + j * w.channels,
-                             is_inside(w.across, (int)column)
-                                 ? pixel(&w, x, at.sample, y, (int)column)
-                                 : NULL,
-                             w.channels, folds);
+/* Between `count` samples of x, from `first`, and the staged pictures: copies in, or adds out. */
+PLA_INLINE void transfer(const pla_arguments *a, pla_matrix matrix, int first, int count,
+                         const bool adds_out) {
+    const pla_staging s = *a->staging;
+    const pla_window w = s.window;
+    const picture x = picture_of(&w, matrix);
+    const int left = pla_least(w.across.before, s.width),
+              width = pla_least(w.across.size, s.width - left);
+    const int runs = x.position == w.channels ? 1 : width,
+              run = runs == 1 ? width * w.channels : w.channels;
+    const ptrdiff_t channels = w.channels, line = s.width * channels;
+    float *staged = a->port->scratch;
+    for (int sample = first; sample < first + count; sample++)
+        for (int y = -w.down.before; y < s.height - w.down.before; y++, staged += line) {
+            const bool inside = is_inside(w.down, y);
+            if (!adds_out)
+                clear_run(staged, inside ? left * channels : line);
+            for (ptrdiff_t i = 0; inside && i < runs; i++) {
+                float *own = pixel(&w, x, sample, y, (int)i),
+                      *copy = staged + (left + i) * channels;
+                adds_out ? add_run(own, copy, run) : copy_run(copy, own, run);
+            }
+            if (!adds_out && inside)
+                clear_run(staged + (left + width) * channels, (s.width - left - width) * channels);
         }
-    }
 }
 
-static void unfold(const pla_arguments *a, pla_matrix rows, int first, int count) {
-    transfer_rows(a->window, picture_of(a->window, a->in[0]), rows, first, count, false);
-}
-
-static pla_matrix scratch_of(const pla_arguments *a) {
-    return (pla_matrix){a->port->scratch, pla_stride(pla_unfolded_columns(a->window))};
+static void stage(const pla_arguments *a, int first, int count) {
+    transfer(a, a->in[0], first, count, false);
 }
 
 static pla_matrix from_row(pla_matrix matrix, int row) {
     return (pla_matrix){matrix.at ? matrix.at + row * matrix.stride : NULL, matrix.stride};
 }
 
+static pla_matrix unfolded_rows(const pla_arguments *a) {
+    return (pla_matrix){a->port->scratch + a->staging->rows_start,
+                        pla_stride(pla_unfolded_columns(&a->staging->window))};
+}
+
+/* out = by[1] in[2], or zero. */
+static void start_sums(const pla_arguments *a) {
+    const vec kept = splat(*a->by[1]);
+    const pla_matrix out = a->out, added = a->in[2];
+    for (ptrdiff_t r = 0, rows = a->rows, columns = a->columns; r < rows; r++)
+        for (ptrdiff_t c = 0; c < columns; c += LANES)
+            store(out.at + r * out.stride + c,
+                  added.at ? kept * load(added.at + r * added.stride + c) : splat(0));
+}
+
 void OWN(convolve)(const pla_arguments *a) {
+    const pla_staging *s = a->staging;
+    const int places = PLA_PLACES(s->window), samples = a->rows / places;
     pla_arguments part = *a;
-    part.in[0] = scratch_of(a);
-    part.step = 1;
-    for (int done = 0; done < a->rows; done += part.rows) {
-        part.rows = pla_least(PLA_UNFOLDED_ROWS, a->rows - done);
-        part.out = from_row(a->out, done);
-        part.in[2] = from_row(a->in[2], done);
-        unfold(a, part.in[0], done, part.rows);
-        OWN(product)(&part);
+    part.in[0].at = a->port->scratch;
+    part.offsets = (pla_offsets){s->places, s->taps};
+    for (int first = 0; first < samples; first += s->samples) {
+        part.rows = pla_least(s->samples, samples - first) * places;
+        part.out = from_row(a->out, first * places);
+        part.in[2] = from_row(a->in[2], first * places);
+        stage(a, first, part.rows / places);
+        OWN(indexed_product)(&part);
     }
 }
 
+/* Judged by some of the first rows. */
+static bool skips_zeros(const pla_staging *s, pla_matrix errors, int rows, int columns) {
+    enum { LOOKED_AT = 48 };
+    const int apart = pla_units(pla_least(rows, s->samples * PLA_PLACES(s->window)), LOOKED_AT) | 1;
+    int seen = 0, nonzero = 0;
+    for (ptrdiff_t r = 0; r < rows && r < (ptrdiff_t)apart * LOOKED_AT; r += apart, seen += columns)
+        for (int c = 0; c < columns; c += LANES)
+            nonzero += __builtin_popcount(nonzero_lanes(
+                first_lanes(load(errors.at + r * errors.stride + c), columns - c, 0)));
+    return s->run % LANES == 0 && nonzero < 0.3 * seen;
+}
+
+/* out += by[0] sumsᵀ */
+static void add_transposed(const pla_arguments *a, pla_matrix sums) {
+    for (int column = 0; column < a->columns; column += LANES)
+        for (int row = 0; row < a->rows; row += LANES) {
+            vec square[LANES];
+            UNROLL for (int i = 0; i < LANES; i++) {
+                square[i] = column + i < a->columns
+                                ? load(sums.at + (column + i) * sums.stride + row)
+                                : splat(0);
+            }
+            transpose_square(square);
+            UNROLL for (int i = 0; i < LANES; i++) {
+                float *to = a->out.at + (row + i) * a->out.stride + column;
+                store(to, load(to) + *a->by[0] * square[i]);
+            }
+        }
+}
+
 void OWN(convolve_change)(const pla_arguments *a) {
-    const pla_matrix rows = scratch_of(a);
+    const pla_staging *s = a->staging;
+    const int places = PLA_PLACES(s->window), samples = a->depth / places;
+    const bool sparse = skips_zeros(s, a->in[1], a->depth, a->columns);
+    const pla_matrix sums = unfolded_rows(a);
+    start_sums(a);
+    if (sparse)
+        clear_run(sums.at, a->columns * sums.stride);
     pla_arguments part = *a;
-    part.in[0] = (pla_matrix){rows.at, 1};
-    part.step = rows.stride;
-    int done = 0;
-    do { /* a thread without samples still has its zeros to write */
-        part.depth = pla_least(PLA_UNFOLDED_ROWS, a->depth - done);
-        part.in[1] = from_row(a->in[1], done);
-        unfold(a, rows, done, part.depth);
+    part.in[0].at = a->port->scratch;
+    part.in[2] = a->out;
+    part.by[1] = &one;
+    part.offsets = (pla_offsets){s->taps, s->places};
+    for (int first = 0; first < samples; first += s->samples) {
+        part.depth = pla_least(s->samples, samples - first) * places;
+        part.in[1] = from_row(a->in[1], first * places);
+        stage(a, first, part.depth / places);
+        if (sparse)
+            OWN(sparse_window)
+        (&(pla_sparse_window){s, a->port->scratch, part.in[1], sums, part.depth, a->columns, 1,
+                              true});
+        else OWN(indexed_product)(&part);
+    }
+    if (sparse)
+        add_transposed(a, sums);
+}
+
+/* Adds errors × in[1] to the staged pictures, a few unfolded rows at a time. */
+static void fold(const pla_arguments *a, pla_matrix errors, int rows) {
+    const pla_staging *s = a->staging;
+    pla_arguments part = *a;
+    part.out = unfolded_rows(a);
+    part.in[2] = (pla_matrix){0};
+    part.columns = pla_unfolded_columns(&s->window);
+    const int run = s->run, columns = part.columns;
+    for (int done = 0; done < rows; done += part.rows) {
+        part.rows = pla_least(PLA_FOLDED_ROWS, rows - done);
+        part.in[0] = from_row(errors, done);
         OWN(product)(&part);
-        part.in[2] = part.out;
-        part.by[1] = &one;
-        done += part.depth;
-    } while (done < a->depth);
+        for (int r = 0; r < part.rows; r++) {
+            float *corner = a->port->scratch + s->places[done + r];
+            for (int k = 0; k < columns; k += run)
+                add_run(corner + s->taps[k], part.out.at + r * part.out.stride + k, run);
+        }
+    }
 }
 
 void OWN(convolve_back)(const pla_arguments *a) {
-    const vec kept = splat(*a->by[1]);
-    for (ptrdiff_t r = 0; r < a->rows; r++)
-        for (int c = 0; c < a->columns; c += LANES)
-            store(a->out.at + r * a->out.stride + c,
-                  a->in[2].at ? kept * load(a->in[2].at + r * a->in[2].stride + c) : splat(0));
-
-    const int rows = a->rows / a->positions * PLA_PLACES(*a->window);
-    pla_arguments part = *a;
-    part.out = scratch_of(a);
-    part.in[2] = (pla_matrix){0};
-    part.columns = pla_unfolded_columns(a->window);
-    for (int done = 0; done < rows; done += part.rows) {
-        part.rows = pla_least(PLA_UNFOLDED_ROWS, rows - done);
-        part.in[0] = from_row(a->in[0], done);
-        OWN(product)(&part);
-        transfer_rows(a->window, picture_of(a->window, a->out), part.out, done, part.rows, true);
+    const pla_staging *s = a->staging;
+    const int places = PLA_PLACES(s->window), samples = a->rows / a->positions;
+    const bool sparse = skips_zeros(s, a->in[0], samples * places, a->depth);
+    start_sums(a);
+    for (int first = 0; first < samples; first += s->samples) {
+        const int count = pla_least(s->samples, samples - first);
+        const pla_matrix errors = from_row(a->in[0], first * places);
+        clear_run(a->port->scratch, (ptrdiff_t)count * s->height * s->width * s->window.channels);
+        if (sparse)
+            OWN(sparse_window)
+        (&(pla_sparse_window){s, a->port->scratch, errors, a->in[1], count * places, a->depth,
+                              *a->by[0], false});
+        else fold(a, errors, count * places);
+        transfer(a, a->out, first, count, true);
     }
 }

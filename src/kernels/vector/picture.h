@@ -13,6 +13,21 @@ typedef struct {
     int sample, y, x;
 } place;
 
+/* The staged pictures += scale × errors × weights; or, `to_weights`, weights += errorsᵀ × pictures.
+ */
+typedef struct {
+    const pla_staging *staging;
+    float *scratch;
+    pla_matrix errors;  /* [rows, channels] */
+    pla_matrix weights; /* [channels, unfolded columns] */
+    int rows, channels;
+    float scale;
+    bool to_weights;
+} pla_sparse_window;
+
+/* The staging's runs must be whole vectors. */
+void OWN(sparse_window)(const pla_sparse_window *job);
+
 PLA_INLINE picture picture_of(const pla_window *w, pla_matrix matrix) {
     return w->packed
                ? (picture){matrix.at, w->channels, matrix.stride}
@@ -29,11 +44,6 @@ PLA_INLINE int first_tap(pla_slide slide, int at) {
 
 PLA_INLINE bool is_inside(pla_slide slide, int position) {
     return (unsigned)position < (unsigned)slide.size;
-}
-
-PLA_INLINE place place_of(const pla_window *w, int row) {
-    return (place){row / PLA_PLACES(*w), row / w->across.places % w->down.places,
-                   row % w->across.places};
 }
 
 PLA_INLINE void next_place(const pla_window *w, place *at) {

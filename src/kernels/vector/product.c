@@ -9,17 +9,23 @@ enum {
     MOST_DEPTH = 1024, /* keeps a panel within the second-level cache */
 };
 
-PLA_INLINE void tile(const pla_arguments *a, int row, int column, const int rows,
-                     const int vectors) {
+PLA_INLINE void tile(const pla_arguments *a, int row, int column, const int rows, const int vectors,
+                     const bool indexed) {
     const ptrdiff_t left_stride = a->in[0].stride, left_step = a->step, stride = a->in[1].stride;
-    const float *left = a->in[0].at + row * left_stride, *right = a->in[1].at + column;
+    const float *left = a->in[0].at + (indexed ? 0 : row * left_stride),
+                *right = a->in[1].at + column;
+    const int32_t *offset = indexed ? a->offsets.terms : NULL;
+    const float *starts[MOST_ROWS];
+    UNROLL for (int r = 0; r < rows; r++) starts[r] =
+        indexed ? left + a->offsets.rows[row + r] : NULL;
     vec sums[SUMS];
     UNROLL for (int i = 0; i < rows * vectors; i++) sums[i] = splat(0);
-    for (int k = a->depth; k > 0; k--, left += left_step, right += stride) {
+    for (int k = a->depth; k > 0; k--, left += indexed ? 0 : left_step, right += stride) {
+        const ptrdiff_t within = indexed ? *offset++ : 0;
         vec terms[MOST_VECTORS];
         UNROLL for (ptrdiff_t v = 0; v < vectors; v++) terms[v] = load(right + v * LANES);
         UNROLL for (int r = 0; r < rows; r++) {
-            vec factor = splat(left[r * left_stride]);
+            vec factor = splat(indexed ? starts[r][within] : left[r * left_stride]);
             UNROLL for (int v = 0; v < vectors; v++) sums[r * vectors + v] += factor * terms[v];
         }
     }
@@ -29,15 +35,19 @@ PLA_INLINE void tile(const pla_arguments *a, int row, int column, const int rows
 #define EACH_HEIGHT(X, v) X(1, v) X(2, v) X(3, v) X(4, v) X(5, v) X(6, v) X(7, v) X(8, v)
 #define EACH_SHAPE(X) EACH_HEIGHT(X, 1) EACH_HEIGHT(X, 2) EACH_HEIGHT(X, 3) EACH_HEIGHT(X, 4)
 
-#define DEFINE_TILE(rows, vectors)                                                                 \
-    static void tile_##rows##_##vectors(const pla_arguments *a, int row, int column) {             \
+#define DEFINE_TILE(name, rows, vectors, indexed)                                                  \
+    static void name##_##rows##_##vectors(const pla_arguments *a, int row, int column) {           \
         if ((rows) * (vectors) <= SUMS && (vectors) <= MOST_VECTORS)                               \
-            tile(a, row, column, rows, vectors);                                                   \
+            tile(a, row, column, rows, vectors, indexed);                                          \
     }
-EACH_SHAPE(DEFINE_TILE)
+#define DEFINE_TILES(rows, vectors)                                                                \
+    DEFINE_TILE(tile, rows, vectors, false) DEFINE_TILE(indexed_tile, rows, vectors, true)
+EACH_SHAPE(DEFINE_TILES)
 
-#define LIST_TILE(rows, vectors) [(vectors)-1][(rows)-1] = tile_##rows##_##vectors,
-static void (*const tiles[][MOST_ROWS])(const pla_arguments *, int, int) = {EACH_SHAPE(LIST_TILE)};
+#define LIST_TILES(rows, vectors)                                                                  \
+    [(vectors)-1][(rows)-1] = {tile_##rows##_##vectors, indexed_tile_##rows##_##vectors},
+static void (*const tiles[][MOST_ROWS][2])(const pla_arguments *, int,
+                                           int) = {EACH_SHAPE(LIST_TILES)};
 
 /* The next piece of `left` items. The last two pieces are made alike, since a small tile is slow.
  */
@@ -45,20 +55,31 @@ PLA_INLINE int piece(int left, int most) {
     return left <= most ? left : left < 2 * most ? (left + 1) / 2 : most;
 }
 
-void OWN(product)(const pla_arguments *a) {
-    if (a->depth > MOST_DEPTH) {
-        in_passes(a, MOST_DEPTH, OWN(product));
-        return;
-    }
+PLA_INLINE void all_tiles(const pla_arguments *a, const bool indexed) {
     int all_vectors = pla_units(a->columns, LANES);
     for (int done = 0, vectors; done < all_vectors; done += vectors) {
         vectors = piece(all_vectors - done, MOST_VECTORS);
         int most_rows = vectors < MOST_VECTORS ? MOST_ROWS : SUMS / MOST_VECTORS;
         for (int row = 0, rows; row < a->rows; row += rows) {
             rows = piece(a->rows - row, most_rows);
-            tiles[vectors - 1][rows - 1](a, row, done * LANES);
+            tiles[vectors - 1][rows - 1][indexed](a, row, done * LANES);
         }
     }
+}
+
+void OWN(product)(const pla_arguments *a) {
+    if (a->depth > MOST_DEPTH)
+        in_passes(a, MOST_DEPTH, OWN(product));
+    else
+        all_tiles(a, false);
+}
+
+/* The same, with in[0] read by its offsets. */
+void OWN(indexed_product)(const pla_arguments *a) {
+    if (a->depth > MOST_DEPTH)
+        in_passes(a, MOST_DEPTH, OWN(indexed_product));
+    else
+        all_tiles(a, true);
 }
 
 void OWN(combine)(const pla_arguments *a) {

@@ -31,7 +31,10 @@ static inline void in_passes(const pla_arguments *whole, int most, pla_kernel *p
     pla_arguments pass = *whole;
     for (int done = 0; done < whole->depth; done += most) {
         pass.depth = pla_least(most, whole->depth - done);
-        pass.in[0].at = whole->in[0].at + done * whole->step;
+        if (product == OWN(indexed_product))
+            pass.offsets.terms = whole->offsets.terms + done;
+        else
+            pass.in[0].at = whole->in[0].at + done * whole->step;
         pass.in[1].at = whole->in[1].at + done * whole->in[1].stride;
         product(&pass);
         pass.in[2] = pass.out;

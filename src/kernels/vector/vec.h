@@ -51,10 +51,10 @@
 #define JOIN(name, set) JOIN_(name, set)
 #define OWN(name) JOIN(name, PLA_ISA)
 
-pla_kernel OWN(product), OWN(sparse_product), OWN(dot_product), OWN(combine), OWN(transpose),
-    OWN(log_softmax), OWN(total), OWN(tally), OWN(gather), OWN(scatter), OWN(adam), OWN(convolve),
-    OWN(convolve_change), OWN(convolve_back), OWN(pool), OWN(unpool), OWN(copy), OWN(top),
-    OWN(mask), OWN(noise);
+pla_kernel OWN(product), OWN(indexed_product), OWN(sparse_product), OWN(dot_product), OWN(combine),
+    OWN(transpose), OWN(log_softmax), OWN(total), OWN(tally), OWN(gather), OWN(scatter), OWN(adam),
+    OWN(convolve), OWN(convolve_change), OWN(convolve_back), OWN(pool), OWN(unpool), OWN(copy),
+    OWN(top), OWN(mask), OWN(noise);
 extern pla_kernel *const OWN(maps)[PLA_FORMULA_COUNT];
 
 typedef float vec __attribute__((vector_size(4 * LANES)));
@@ -164,6 +164,18 @@ PLA_INLINE void store_some(float *to, vec x, int count) {
     _mm512_mask_storeu_ps(to, (__mmask16)((1u << count) - 1), x);
 #else
     memcpy(to, &x, (size_t)count * sizeof(float));
+#endif
+}
+
+/* Stores the lanes whose bits are set next to each other. It may write a whole vector. */
+PLA_INLINE void store_chosen(float *to, vec x, unsigned lanes) {
+#if defined(PLA_ISA_AVX512)
+    store(to, _mm512_maskz_compress_ps((__mmask16)lanes, x));
+#else
+    UNROLL for (int i = 0; i < LANES; i++) {
+        *to = x[i];
+        to += lanes >> i & 1;
+    }
 #endif
 }
 

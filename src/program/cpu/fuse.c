@@ -64,7 +64,7 @@ static int without_crumb(int size, int wanted) {
 static int block_samples(const pla_program *program, const pla_call *head) {
     const pla_tensor_info *result = &program->tensors[head->out];
     ptrdiff_t cached = SAMPLE_FLOATS / (pla_positions_of(result) * pla_stride(result->columns));
-    int least = head->windowing ? pla_units(PLA_UNFOLDED_ROWS, PLA_PLACES(head->window)) : 1;
+    int least = head->windowing ? pla_staged_samples(&head->window) : 1;
     return cached > least ? (int)cached : least;
 }
 

@@ -115,22 +115,33 @@ static void place_tensor(pla_plan *plan, life *lives, pla_tensor t, pla_tensor *
         plan->program.out_of_memory = true;
 }
 
-static size_t scratch_floats(const pla_program *program) {
-    ptrdiff_t most = 0;
-    for (const pla_call *call = program->calls; call < program->calls + program->call_count; call++)
-        if (call->windowing && pla_stride(pla_unfolded_columns(&call->window)) > most)
-            most = pla_stride(pla_unfolded_columns(&call->window));
-    return (size_t)most * (PLA_UNFOLDED_ROWS + 1);
+/* The windows share the scratch memory. */
+static bool stage_windows(pla_plan *plan) {
+    const pla_program *program = &plan->program;
+    plan->stagings =
+        pla_arena_array(&plan->memory, (size_t)program->call_count, sizeof(pla_staging *));
+    for (int i = 0; plan->stagings && i < program->call_count; i++) {
+        const pla_call *call = &program->calls[i];
+        if (!call->windowing)
+            continue;
+        int channels = call->windowing == PLA_FOLDS_RESULT ? pla_depth(program, call)
+                                                           : program->tensors[call->out].columns;
+        const pla_staging *staging = plan->stagings[i] =
+            pla_stage_window(&call->window, channels, &plan->memory);
+        if (!staging)
+            return false;
+        plan->workspace = staging->floats > plan->workspace ? staging->floats : plan->workspace;
+    }
+    return plan->stagings != NULL;
 }
 
 bool pla_lay_out(pla_plan *plan) {
     const pla_program *program = &plan->program;
     life *lives = pla_arena_array(&plan->memory, (size_t)program->tensor_count, sizeof *lives);
     plan->places = pla_arena_array(&plan->memory, (size_t)program->tensor_count, sizeof(pla_place));
-    if (!lives || !plan->places)
+    if (!lives || !plan->places || !stage_windows(plan))
         return false;
     note_lives(plan, lives);
-    plan->workspace = scratch_floats(program);
     pla_tensor buffers = PLA_NONE;
     for (int i = 0; i < program->call_count; i++)
         for (int slot = 0; slot < PLA_SLOTS; slot++) {

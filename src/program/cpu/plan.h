@@ -4,6 +4,7 @@
 #define PLA_PROGRAM_CPU_PLAN_H
 
 #include "base/arena.h"
+#include "kernels/staging.h"
 #include "program/calls.h"
 
 /* Calls of one shape that run block by block, so that each finds the last one's result in the
@@ -42,9 +43,10 @@ typedef struct {
     double work; /* of a step, in multiply-adds */
     pla_stage *stages;
     int stage_count;
-    pla_place *places; /* [tensor_count] */
-    size_t workspace;  /* floats for each thread, which start with the kernels' scratch memory */
-    bool keeps_rows;   /* a state has rows for each sample, so these must not change threads */
+    const pla_staging **stagings; /* [call_count]: of the products through a window */
+    pla_place *places;            /* [tensor_count] */
+    size_t workspace; /* floats for each thread, which start with the kernels' scratch memory */
+    bool keeps_rows;  /* a state has rows for each sample, so these must not change threads */
     pla_arena memory;
 } pla_plan;
 

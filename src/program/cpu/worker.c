@@ -82,6 +82,7 @@ static pla_kernel *product_for(const pla_worker *worker, const pla_call *call, p
     pla_arguments *a = &chore->arguments;
     bool transposed = call->form == PLA_LEFT_TRANSPOSED;
     a->step = transposed ? a->in[0].stride : 1;
+    a->staging = worker->plan->stagings[call - worker->plan->program.calls];
     if (call->windowing == PLA_FOLDS_RESULT)
         return kernels->convolve_back;
     if (call->windowing)

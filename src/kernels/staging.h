@@ -1,0 +1,30 @@
+/* How the processor works through a window. A few samples at a time are staged: copied to the
+ * scratch memory with their padding, and with no gaps between positions. Column k of unfolded row r
+ * is then at places[r] + taps[k], so nothing has to be unfolded. */
+#ifndef PLA_KERNELS_STAGING_H
+#define PLA_KERNELS_STAGING_H
+
+#include "base/arena.h"
+#include "kernels/kernels.h"
+
+enum { PLA_LISTED_ROWS = 64, PLA_FOLDED_ROWS = 24 };
+
+struct pla_staging {
+    pla_window window;
+    int height, width; /* of a staged picture */
+    int samples;       /* staged at a time */
+    int run;           /* so many columns of an unfolded row lie together */
+    int32_t *places;   /* [samples × the window's places] */
+    int32_t *taps;     /* [unfolded columns] */
+    /* In the scratch memory, after the pictures: the floats before a matrix of unfolded rows,
+     * before the list of errors that are not zero, and in all. */
+    size_t rows_start, list_start, floats;
+};
+
+/* The samples that make enough rows for one pass over the weights. */
+int pla_staged_samples(const pla_window *window);
+
+/* `channels` are those of the convolution's result. NULL if it is too large for the memory. */
+const pla_staging *pla_stage_window(const pla_window *window, int channels, pla_arena *memory);
+
+#endif
