@@ -55,8 +55,7 @@ class Trainer(_Scoped):
     def __init__(
         self, model: Model, data: Data, settings: Sequence[str] = (), **options: Any
     ) -> None:
-        pairs = (setting.split("=") for setting in settings)
-        rule_options = {name: float(value) for name, value in pairs}
+        rule_options: dict[str, Any] = dict(setting.split("=") for setting in settings)
         self._trainer = _trainer.Trainer(model, data, rule_options=rule_options, **options)
 
     def run(self) -> None:

@@ -21,17 +21,15 @@ static void print_demands(const pla_rule_info *rule, bool dropped) {
 }
 
 static void print_defaults(const pla_rule_defaults *own) {
-    if (!own->net && !own->optimizer && !own->schedule && own->rate_share == 0)
+    if (!own->net && !own->optimizer && own->rate_share == 0)
         return;
     printf("%*sby default:", INDENT, "");
     if (own->net)
         printf(*own->net ? " --net \"%s\"" : " --hidden none%s", own->net);
     if (own->optimizer)
         printf(" --optimizer %s", own->optimizer);
-    if (own->schedule)
-        printf(" --schedule %s", own->schedule);
     if (own->rate_share > 0)
-        printf(" %g times the usual --rate", own->rate_share);
+        printf(" --rate (%g times the usual)", own->rate_share);
     putchar('\n');
 }
 
@@ -91,9 +89,8 @@ static json_t *demands_to_json(const pla_rule_info *rule, bool dropped) {
 }
 
 static json_t *defaults_to_json(const pla_rule_defaults *own) {
-    return json_pack("{s:s*, s:s*, s:s*, s:o*}", "net", own->net, "optimizer", own->optimizer,
-                     "schedule", own->schedule, "rate_share",
-                     own->rate_share > 0 ? json_real(own->rate_share) : NULL);
+    return json_pack("{s:s*, s:s*, s:o*}", "net", own->net, "optimizer", own->optimizer,
+                     "rate_share", own->rate_share > 0 ? json_real(own->rate_share) : NULL);
 }
 
 static json_t *rule_to_json(const pla_rule_info *rule) {

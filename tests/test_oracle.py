@@ -5,16 +5,18 @@ from dataclasses import asdict, dataclass, replace
 import numpy as np
 import oracle
 import pytest
-from hypothesis import given, settings
+from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
-from oracle import Recipe
+from oracle import Recipe, Settings
+from plastica.rule_table import rules
 
 from bench.library import Data, Model, Tensors, Trainer, net_text
 
 STEPS = 10
 TOLERANCE = 1e-4  # of the norm of a tensor's change
 FLOAT32_ROUNDING = 2.0**-24
-SPELT_OUT = ("hidden", "activation", "loss", "steps", "state_rate")  # the rest are train options
+SPELT_OUT = ("hidden", "activation", "loss", "settings")  # the rest are train options
+FIRST_RULES = ("backprop", "fa", "pc")  # these take every case, and the others a few
 
 
 @dataclass(frozen=True)
@@ -49,14 +51,17 @@ class Run:
 
 def train_with_library(recipe: Recipe, inputs: np.ndarray, targets: np.ndarray, seed: int) -> Run:
     net = net_text(recipe.hidden, recipe.activation)
-    settling = [f"pc.steps={recipe.steps}", f"pc.state-rate={recipe.state_rate}"]
+    settings = [
+        f"{name}={','.join(map(str, np.ravel(getattr(recipe.settings, name))))}"
+        for name in rules()[recipe.rule].options
+    ]
     options = {name: value for name, value in asdict(recipe).items() if name not in SPELT_OUT}
     with (
         Data(inputs, targets) as data,
         Model(data, net=net, loss=recipe.loss, unscaled=True, seed=seed) as model,
     ):
         before = model.tensors()
-        with Trainer(model, data, settling, in_order=True, threads=2, **options) as trainer:
+        with Trainer(model, data, settings, in_order=True, threads=2, **options) as trainer:
             feedback = trainer.feedback()
             trainer.run()
             return Run(before, model.tensors(), feedback, trainer.threads_used())
@@ -74,6 +79,9 @@ def check(recipe: Recipe, problem: Problem) -> Run:
         miss = np.linalg.norm(run.after[name] - expected[name])
         # Each step rounds the stored weight, however small its change is.
         rounding = np.sqrt(STEPS) * FLOAT32_ROUNDING * np.linalg.norm(before)
+        if recipe.rule == "ipc":  # where a rounded weight makes an error, in all that it predicts
+            weight = run.before[name.replace("bias", "weight")]
+            rounding = STEPS * recipe.settings.steps * FLOAT32_ROUNDING * np.linalg.norm(weight)
         assert miss <= TOLERANCE * change + rounding, f"{name} is off by {miss / change:.1e}"
     return run
 
@@ -111,10 +119,25 @@ CASES = {
 
 
 @pytest.mark.parametrize("case", CASES)
-@pytest.mark.parametrize("rule", oracle.RULES)
+@pytest.mark.parametrize("rule", FIRST_RULES)
 def test_ten_steps(rule: str, case: str) -> None:
     recipe, problem = CASES[case]
     check(replace(recipe, rule=rule), problem)
+
+
+def by_rule(rule: str, recipe: Recipe) -> Recipe:
+    return replace(recipe, rule=rule, hidden=() if rule == "perceptron" else recipe.hidden)
+
+
+@pytest.mark.parametrize("case", ["relu", "regression", "two classes", "adamw with everything"])
+@pytest.mark.parametrize("rule", [rule for rule in rules() if rule not in FIRST_RULES])
+def test_ten_steps_of_the_other_rules(rule: str, case: str) -> None:
+    recipe, problem = CASES[case]
+    check(by_rule(rule, recipe), problem)
+
+
+def test_the_perceptron_without_averaging() -> None:
+    check(Recipe("perceptron", hidden=(), settings=Settings(averaged=0)), Problem())
 
 
 @pytest.mark.parametrize(
@@ -127,7 +150,7 @@ def test_ten_steps(rule: str, case: str) -> None:
     ],
     ids=["dense", "sparse", "sparse adamw", "clipped"],
 )
-@pytest.mark.parametrize("rule", oracle.RULES)
+@pytest.mark.parametrize("rule", FIRST_RULES)
 def test_two_threads(rule: str, recipe: Recipe, density: float) -> None:
     large = replace(recipe, rule=rule, hidden=(200, 150), batch=64)
     if rule == "pc" and recipe.activation == "relu":
@@ -138,9 +161,45 @@ def test_two_threads(rule: str, recipe: Recipe, density: float) -> None:
     assert run.threads == 2
 
 
-@pytest.mark.parametrize(("steps", "state_rate"), [(1, 0.5), (2, 1.0), (20, 0.2)])
-def test_settling_options(steps: int, state_rate: float) -> None:
-    check(Recipe(rule="pc", steps=steps, state_rate=state_rate, rate=0.02), Problem())
+@pytest.mark.parametrize("rule", [rule for rule in rules() if rule not in FIRST_RULES])
+def test_two_threads_under_the_other_rules(rule: str) -> None:
+    large = Recipe(hidden=(200, 150), batch=64, momentum=0.5, rate=0.01, settings=Settings(steps=3))
+    run = check(by_rule(rule, large), Problem(rows=320, inputs=300, outputs=10, density=0.15))
+    assert run.threads == 2 or rule == "perceptron"
+
+
+EVERYTHING = Settings(5, 0.1, 0.6, variance=(0.5, 2, 1.5), nudging=-0.3, placement="after")
+SETTLINGS = {
+    "one step": Settings(1, 0.5),
+    "two whole steps": Settings(2, 1.0),
+    "many steps": Settings(20, 0.2),
+    "momentum": Settings(state_momentum=0.7),
+    "variances": Settings(variance=(0.5, 2, 4)),
+    "nudging": Settings(nudging=0.2),
+    "after the activation": Settings(placement="after"),
+    "tolerance": Settings(200, 0.2, tolerance=0.3),
+    "everything": EVERYTHING,
+}
+
+
+@pytest.mark.parametrize(
+    ("rule", "case"),
+    [
+        *(("pc", case) for case in SETTLINGS),
+        ("pc-fixed", "one step"),
+        ("ipc", "everything"),
+        ("epc", "everything"),
+        ("epc", "tolerance"),
+    ],
+)
+def test_settling_options(rule: str, case: str) -> None:
+    check(Recipe(rule, settings=SETTLINGS[case], rate=0.02), Problem())
+
+
+@pytest.mark.parametrize(("rule", "momentum"), [("pc", 0.5), ("pc-fixed", 0)])
+def test_errors_spread_through_a_deep_net_in_stages(rule: str, momentum: float) -> None:
+    settings = Settings(16, 0.5, momentum)
+    check(Recipe(rule, hidden=(5,) * 14, activation="leaky-relu", settings=settings), Problem())
 
 
 @pytest.mark.parametrize("activation", ["tanh", "relu"])
@@ -157,12 +216,10 @@ def trainings(draw: st.DrawFn) -> tuple[Recipe, Problem]:
     loss = draw(st.sampled_from(list(oracle.LOSSES)))
     optimizer = draw(st.sampled_from(list(oracle.OPTIMIZERS)))
     recipe = Recipe(
-        rule=draw(st.sampled_from(list(oracle.RULES))),
         hidden=tuple(draw(st.lists(widths, max_size=3))),
         activation=draw(st.sampled_from(list(oracle.ACTIVATIONS))),
         loss=loss,
-        steps=draw(st.integers(3, 10)),
-        state_rate=draw(st.sampled_from([0.02, 0.1])),
+        settings=Settings(draw(st.integers(3, 10)), draw(st.sampled_from([0.02, 0.1]))),
         optimizer=optimizer,
         schedule=draw(st.sampled_from(list(oracle.SCHEDULES))),
         rate=0.01 if optimizer == "sgd" else 0.001,
@@ -184,10 +241,10 @@ def trainings(draw: st.DrawFn) -> tuple[Recipe, Problem]:
         density=draw(st.sampled_from([1.0, 0.2])),
         seed=draw(st.integers(0, 1000)),
     )
-    return recipe, problem
+    return by_rule(draw(st.sampled_from(oracle.RULES)), recipe), problem
 
 
-@settings(max_examples=30, derandomize=True, database=None, deadline=None)
+@settings(max_examples=30, derandomize=True, database=None, deadline=None, phases=[Phase.generate])
 @given(trainings())
 def test_any_shape_and_options(training: tuple[Recipe, Problem]) -> None:
     check(*training)

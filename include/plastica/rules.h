@@ -22,7 +22,7 @@ enum {
 /* Where a rule's defaults differ from the usual ones; NULL or 0 where they do not. */
 typedef struct {
     const char *net; /* for whoever creates the model: see pla_model_options */
-    const char *optimizer, *schedule;
+    const char *optimizer;
     double rate_share; /* times the optimiser's default rate */
 } pla_rule_defaults;
 

@@ -10,8 +10,8 @@
 #include "rules/settling.h"
 
 static const pla_rule_option options[] = {
-    PLA_OPTION_STEPS(4, " (by default, no fewer than twice the hidden layers)"),
-    PLA_OPTION_STATE_RATE(0.2),
+    PLA_OPTION_STEPS(3, " (by default, more than the hidden layers)"),
+    PLA_OPTION_STATE_RATE(0.8),
     PLA_OPTIONS_OF_ENERGY,
     PLA_OPTION_PLACEMENT,
 };
@@ -52,7 +52,7 @@ static void write_step(pla_step *step, void *context) {
             (pla_warmth){pla_step_keep(step, "ones.mean", 1, 1, NULL, NULL),
                          pla_step_keep(step, "ones.mean_square", 1, 1, NULL, NULL)};
     pla_settling s;
-    pla_settling_start(&s, step, 2);
+    pla_settling_start(&s, step, pla_step_layers(step));
     s.look = look;
     s.at_each_step = learn;
     s.is_global = true; /* a weight's momentum makes an error wherever it is */
@@ -61,7 +61,7 @@ static void write_step(pla_step *step, void *context) {
 
 const pla_rule pla_rule_ipc = {
     .info = {"ipc", "incremental predictive coding: weights change at every settling step", options,
-             PLA_COUNT(options), PLA_DROPS_GLOBAL_ERROR, .defaults.rate_share = 0.25,
+             PLA_COUNT(options), PLA_DROPS_GLOBAL_ERROR, .defaults.rate_share = 0.5,
              .raise_for_signal = "steps", .lower_to_settle = "state-rate"},
     .write = write_step,
     .needs = PLA_NEEDS_SLOPES,

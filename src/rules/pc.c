@@ -23,7 +23,7 @@ static const pla_rule_option options[] = {
 static void write_step(pla_step *step, void *context) {
     (void)context;
     pla_settling s;
-    pla_settling_start(&s, step, 1);
+    pla_settling_start(&s, step, pla_step_layers(step) - 1);
     s.look = pla_settling_look_at_states;
     pla_settle(&s);
     pla_settling_accumulate(&s);

@@ -72,7 +72,7 @@ static void write_step(pla_step *step, void *context) {
     for (int l = 1; l <= pla_step_layers(step); l++)
         has_recurrence |= pla_step_is_recurrent(step, l);
     pla_settling s;
-    pla_settling_start(&s, step, 2);
+    pla_settling_start(&s, step, 2 * (pla_step_layers(step) - 1));
     if (has_recurrence)
         settle_in_turn(&s);
     else

@@ -1,4 +1,4 @@
-/* The perceptron (Rosenblatt, 1958), with its weights averaged (Freund and Schapire, 1999).
+/* The perceptron (Rosenblatt, 1958).
  *
  *   a = h W + b,   ΔW = hᵀ (t − y)
  *
@@ -6,15 +6,15 @@
  * h is added to the right class's weights, and taken from the wrong one's. Under any other loss the
  * error is that loss's, which for the squared loss gives the delta rule.
  *
- * With `averaged`, the model holds the mean of the weights after each step so far, and the rule
- * keeps their lead over that mean. */
+ * With `averaged` (Freund and Schapire, 1999), the model holds the mean of the weights after each
+ * step so far, and the rule keeps their lead over that mean. */
 #include "rules/step.h"
 
 enum { AVERAGED };
 
 static const pla_rule_option options[] = {
     [AVERAGED] = {"averaged", "1 to predict with the mean of all steps' weights, 0 with the last",
-                  1, 0, 1, .whole = true},
+                  0, 0, 1, .whole = true},
 };
 
 static bool is_frozen(const pla_step *step, int layer) {
@@ -24,20 +24,20 @@ static bool is_frozen(const pla_step *step, int layer) {
     return false;
 }
 
-/* A sigmoid or a softmax of infinite gain is the hard decision y, so the loss's error is t − y. */
-static const char *hardened(const pla_loss *loss) {
-    if (!loss->for_classes)
-        return "x";
-    return loss->normalises ? "x * 1e20" : "where(x, 100, -100)";
+/* A sigmoid or a softmax of huge gain is the hard decision y, so the loss's error there is t − y,
+ * but for a trace that would tip a unit which lies exactly on its threshold. */
+static pla_tensor mistakes(pla_step *step, pla_tensor a) {
+    const char *hard = step->brief.loss->normalises ? "x * 1e20" : "where(x, 100, -100)";
+    pla_tensor error = pla_step_error(step, pla_step_compute(step, hard, a, PLA_NONE, PLA_NONE));
+    return pla_step_compute(step, "where(abs(x) - 1e-25, x, 0)", error, PLA_NONE, PLA_NONE);
 }
 
 static void learn(pla_step *step) {
     int last = pla_step_layers(step);
     const pla_pass *pass = pla_step_forward(step, pla_step_input(step));
-    pla_tensor a = pla_step_value(step, pass, last);
-    pla_step_observe(step, a);
-    pla_tensor decision = pla_step_compute(step, hardened(step->brief.loss), a, PLA_NONE, PLA_NONE);
-    pla_step_accumulate(step, pass, last, pla_step_error(step, decision));
+    pla_tensor a = pla_step_value(step, pass, last), error = pla_step_observe(step, a);
+    pla_step_accumulate(step, pass, last,
+                        step->brief.loss->for_classes ? mistakes(step, a) : error);
     pla_step_apply(step);
 }
 
@@ -84,6 +84,6 @@ const pla_rule pla_rule_perceptron = {
              PLA_COUNT(options),
              .drops =
                  PLA_DROPS_TWO_WAY_SYNAPSES | PLA_DROPS_WEIGHT_TRANSPORT | PLA_DROPS_GLOBAL_ERROR,
-             .defaults = {.net = "", .optimizer = "sgd", .schedule = "constant"}},
+             .defaults = {.net = "", .optimizer = "sgd", .rate_share = 4}},
     .write = write_step,
 };

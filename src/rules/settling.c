@@ -16,14 +16,14 @@ static double option(pla_step *step, const char *name, double otherwise) {
                                                                   : otherwise;
 }
 
-static void read_options(pla_settling *s, int steps_a_layer) {
+static void read_options(pla_settling *s, int least_steps) {
     pla_step *step = s->step;
     const pla_rule_info *rule = &step->brief.rule->info;
     pla_settings *settings = step->brief.settings;
     size_t index;
     if (pla_find_option(rule, "steps", &index) && !settings->given[index])
-        settings->values[index] = fmax(settings->values[index], steps_a_layer * (s->last - 1));
-    s->steps = (int)option(step, "steps", steps_a_layer * (s->last - 1));
+        settings->values[index] = fmax(settings->values[index], least_steps);
+    s->steps = (int)option(step, "steps", least_steps);
     s->rate = option(step, "state-rate", 1);
     s->momentum = option(step, "state-momentum", 0);
     s->tolerance = option(step, "tolerance", 0);
@@ -37,9 +37,9 @@ static void read_options(pla_settling *s, int steps_a_layer) {
         pla_step_place_after_activation(step);
 }
 
-void pla_settling_start(pla_settling *s, pla_step *step, int steps_a_layer) {
+void pla_settling_start(pla_settling *s, pla_step *step, int least_steps) {
     *s = (pla_settling){.step = step, .last = pla_step_layers(step)};
-    read_options(s, steps_a_layer);
+    read_options(s, least_steps);
     s->start = s->now = pla_step_forward(step, pla_step_input(step));
     s->first_error = pla_step_observe(step, pla_step_value(step, s->start, s->last));
 }

@@ -43,9 +43,8 @@ struct pla_settling {
 };
 
 /* Reads those of the options below that the rule has, and writes the forward pass, whose loss is
- * the step's. Unless they were given, the steps are no fewer than `steps_a_layer` for each hidden
- * layer. */
-void pla_settling_start(pla_settling *s, pla_step *step, int steps_a_layer);
+ * the step's. Unless they were given, the steps are no fewer than `least_steps`. */
+void pla_settling_start(pla_settling *s, pla_step *step, int least_steps);
 
 /* Writes the steps, and a last look. */
 void pla_settle(pla_settling *s);

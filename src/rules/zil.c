@@ -8,9 +8,10 @@
  * at the end, and the planner drops that layer's further steps unless they are probed. */
 #include "rules/settling.h"
 
-/* Each layer's number of edges from the output, which must be the same on every path. */
-static void find_depths(pla_step *step, int *depths) {
-    int last = pla_step_layers(step);
+/* Each layer's number of edges from the output, which must be the same on every path. Returns
+ * the largest. */
+static int find_depths(pla_step *step, int *depths) {
+    int last = pla_step_layers(step), deepest = 0;
     depths[last] = 0;
     for (int l = last - 1; l > 0; l--) {
         depths[l] = 0;
@@ -24,7 +25,9 @@ static void find_depths(pla_step *step, int *depths) {
                                  l, depths[l], depths[later] + 1);
             depths[l] = depths[later] + 1;
         }
+        deepest = depths[l] > deepest ? depths[l] : deepest;
     }
+    return deepest;
 }
 
 static void learn_at_the_front(pla_settling *s) {
@@ -37,11 +40,8 @@ static void learn_at_the_front(pla_settling *s) {
 static void write_step(pla_step *step, void *context) {
     (void)context;
     int depths[PLA_MOST_NODES + 1];
-    find_depths(step, depths);
     pla_settling s;
-    pla_settling_start(&s, step, 0);
-    for (int l = 1; l < s.last; l++)
-        s.steps = depths[l] > s.steps ? depths[l] : s.steps;
+    pla_settling_start(&s, step, find_depths(step, depths));
     s.look = pla_settling_look_at_states;
     s.at_each_step = learn_at_the_front;
     s.context = depths;

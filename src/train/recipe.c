@@ -46,7 +46,6 @@ pla_status pla_recipe_read(const pla_train_options *options, pla_recipe *recipe,
     PLA_TRY(pla_choose_rule(own, &rule, &recipe->settings, error));
     recipe->rule = *rule;
     own->optimizer = own->optimizer ? own->optimizer : rule->info.defaults.optimizer;
-    own->schedule = own->schedule ? own->schedule : rule->info.defaults.schedule;
     PLA_TRY(pla_optimizer_from(own, &recipe->optimizer, error));
     add_rules_decay(recipe);
     PLA_TRY(pla_find_schedule(own->schedule, &recipe->schedule, error));

@@ -34,7 +34,6 @@ class RuleDefaults(Structure):
     _fields_ = (
         ("net", c_char_p),
         ("optimizer", c_char_p),
-        ("schedule", c_char_p),
         ("rate_share", c_double),
     )
 
