@@ -82,10 +82,12 @@ def load(case: Case, images: Path) -> Dataset:
             return _parity(widths[0])
         case "table", _:
             return _gaussian(TABLE_ROWS, widths[0], widths[-1])
+        case "signed images", _:
+            return signed_images(images)
         case _, "gaussian":
             return _gaussian(len(_labels(images)), widths[0], widths[-1])
         case _:
-            return _images(images)
+            return read_images(images)
 
 
 def _parity(bits: int) -> Dataset:
@@ -100,14 +102,20 @@ def _gaussian(rows: int, columns: int, classes: int) -> Dataset:
 
 
 @functools.cache
-def _images(folder: Path) -> Dataset:
-    labels = _labels(folder)
-    pixels = _read_idx(folder / "train-images-idx3-ubyte")
+def read_images(folder: Path, part: str = "train") -> Dataset:
+    labels = _labels(folder, part)
+    pixels = _read_idx(folder / f"{part}-images-idx3-ubyte")
     return Dataset(pixels.reshape(len(labels), -1), labels)
 
 
-def _labels(folder: Path) -> Indices:
-    return _read_idx(folder / "train-labels-idx1-ubyte").astype(np.int32)
+@functools.cache
+def signed_images(folder: Path, part: str = "train") -> Dataset:
+    images = read_images(folder, part)
+    return Dataset(images.inputs / np.float32(127.5) - 1, images.labels)
+
+
+def _labels(folder: Path, part: str = "train") -> Indices:
+    return _read_idx(folder / f"{part}-labels-idx1-ubyte").astype(np.int32)
 
 
 def _read_idx(path: Path) -> NDArray[np.uint8]:

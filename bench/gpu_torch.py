@@ -50,7 +50,7 @@ class GraphForm(TorchForm):
         update = self._adam if self.step.row.optimizer == "adamw" else self._sgd
         for rows, share in zip(self.rows, self.shares, strict=True):
             inputs, targets = (values.index_select(0, rows) for values in self.table)
-            update(learn(self.step, self.net, inputs, targets, share))
+            learn(self.step, self.net, inputs, targets, share, update)
 
     def weights(self) -> Weights:
         def fetched(tensors: list[Array]) -> Arrays:

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from bench.datasets import Dataset, Walk
 from bench.library import Data, Model, Trainer, net_text
 from bench.side import Weights
-from bench.workloads import STATE_RATE, THREADS, Step
+from bench.workloads import THREADS, Step
 
 
 class Ours:
@@ -49,11 +49,10 @@ class Ours:
 
     def _trainer(self, rows: Data, walk: Walk) -> Trainer:
         row = self.step.row
-        settling = [f"steps={row.settling_steps}", f"state-rate={STATE_RATE}"]
         return Trainer(
             self.model,
             rows,
-            settling if self.step.rule == "pc" else [],
+            [f"{name}={value}" for name, value in self.step.settings.items()],
             rule=self.step.rule,
             optimizer=row.optimizer,
             schedule="constant",
@@ -72,6 +71,6 @@ def our_side(step: Step, data: Dataset, kind: type[Ours] = Ours) -> Iterator[Our
     net = net_text(step.shape.widths[1:-1], step.row.activation)
     with (
         Data(data.inputs, data.labels) as rows,
-        Model(rows, net=net, unscaled=not data.is_pixels) as model,
+        Model(rows, net=net, loss=step.row.loss, unscaled=not data.is_pixels) as model,
     ):
         yield kind(step, data, model)

@@ -17,7 +17,7 @@ from bench.datasets import Dataset, Walk
 from bench.footprint import Cost
 from bench.ours import our_side
 from bench.side import steps_lasting
-from bench.workloads import ROWS, STATE_RATE, THREADS, Case, Step
+from bench.workloads import ROWS, THREADS, Case, Step
 
 FIT_SECONDS = 1.0  # whole epochs that last at least this long
 MOST_OVER_C = 5  # percent
@@ -30,12 +30,11 @@ STEPS = {row.name: Step(row, row.rules[0], "first") for row in ROWS}
 
 def _classifier(step: Step, epochs: int) -> Classifier:
     row = step.row
-    settling = {"steps": row.settling_steps, "state_rate": STATE_RATE}
     return Classifier(
         hidden=step.shape.widths[1:-1],
         activation=row.activation,
         rule=step.rule,
-        rule_options=settling if step.rule == "pc" else None,
+        rule_options=step.settings,
         optimizer=row.optimizer,
         schedule="constant",
         learning_rate=row.rate,

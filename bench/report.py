@@ -6,7 +6,7 @@ from dataclasses import asdict
 from bench.contest import OURS, Outcome, Timing
 from bench.footprint import Cost
 
-_CASE = "{:8} {:9} {:9} {:23}"
+_CASE = "{:8} {:13} {:9} {:23}"
 _TIME = "{:>15}"
 _JUDGEMENT = "{:>8}{:>7}{:>6}  {}"
 

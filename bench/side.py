@@ -11,7 +11,7 @@ from bench.library import Floats, Tensors
 class Weights:
     weights: list[Floats]  # [inputs, units]
     biases: list[Floats]  # [1, units]
-    feedback: list[Floats]  # [units, inputs], of each layer but the first, under "fa"
+    feedback: list[Floats]  # those that the rule keeps, from the first layer up
 
     @classmethod
     def named(cls, tensors: Tensors) -> "Weights":

@@ -1,14 +1,21 @@
 """What is timed: the rows, their two sizes, their targets, and the work that each needs."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import pairwise, product
+from typing import Any
 
 THREADS = 2
 RULES = ("backprop", "fa", "pc")
 SIZES = ("first", "second")
 INPUTS = ("real", "gaussian")
-STATE_RATE = 0.05
+SETTINGS: dict[str, dict[str, Any]] = {
+    "kolen-pollack": {"shared_decay": 0.3},
+    "pc": {"steps": 8, "state_rate": 0.05},
+    "pc-fixed": {"steps": 8, "state_rate": 0.5},
+    "ipc": {"steps": 3, "state_rate": 0.8},
+    "epc": {"steps": 4, "state_rate": 0.05},
+}
 
 DENSE_IMAGE_TARGET = 1.3  # on Gaussian inputs in place of images, where nothing can be skipped
 ENOUGH_OF_PEAK = 0.85  # this share of the peak multiply-add rate meets any target
@@ -30,7 +37,7 @@ class Shape:
 @dataclass(frozen=True)
 class Row:
     name: str
-    source: str  # "parity", "table" or "images"
+    source: str  # "parity", "table", "images", or "signed images", whose pixels are in ±1
     first: Shape
     second: Shape  # nothing is tuned to this one: odd widths, and a ragged last batch
     optimizer: str
@@ -38,11 +45,12 @@ class Row:
     target: float  # times the speed of the fastest peer
     activation: str = "relu"
     rules: tuple[str, ...] = RULES
-    settling_steps: int = 8
+    settings: dict[str, Any] = field(default_factory=dict)  # where they are not the usual ones
+    loss: str | None = None
 
     @property
     def inputs(self) -> tuple[str, ...]:
-        return {"parity": ("real",), "table": ("gaussian",), "images": INPUTS}[self.source]
+        return {"table": ("gaussian",), "images": INPUTS}.get(self.source, ("real",))
 
 
 # fmt: off
@@ -59,9 +67,9 @@ ROWS = (
         "sgd", rate=1e-2, target=2),
     Row("pc-deep", "images", Shape((784, 128, 128, 128, 10), 128),
         Shape((784, 100, 150, 100, 10), 110),
-        "adamw", rate=1e-3, target=2, rules=("pc",), settling_steps=20),
+        "adamw", rate=1e-3, target=2, rules=("pc",), settings={"steps": 20}),
     Row("pc-wide", "images", Shape((784, 600, 600, 10), 20), Shape((784, 777, 300, 10), 23),
-        "adamw", rate=1e-3, target=2, rules=("pc",), settling_steps=20),
+        "adamw", rate=1e-3, target=2, rules=("pc",), settings={"steps": 20}),
 )
 # fmt: on
 
@@ -79,21 +87,33 @@ class Step:
         return self.row.first if self.size == "first" else self.row.second
 
     @property
+    def settings(self) -> dict[str, Any]:
+        return SETTINGS.get(self.rule, {}) | self.row.settings
+
+    @property
     def epsilon(self) -> float:
         """Adam's. Predictive coding's hidden errors are tiny, so there it is too."""
-        return 1e-12 if self.rule == "pc" else 1e-8
+        return 1e-12 if self.rule in ("pc", "pc-fixed", "epc") else 1e-8
 
     def multiply_adds(self, density: float) -> float:
         """The products' work that cannot be skipped, when `density` of the inputs are not zero."""
         first, *later = self.shape.layer_sizes
-        forward_and_change = 2 * (density * first + sum(later))
-        if self.rule == "pc":
-            # The error reaches one more layer with each step, and the first prediction is fixed.
-            steps = range(1, self.row.settling_steps + 1)
-            backward = sum(2 * sum(later[-reached:]) for reached in steps)
-        else:
-            backward = sum(later)
-        return self.shape.batch * (forward_and_change + backward)
+        forward, steps = density * first + sum(later), self.settings.get("steps", 0)
+        # The error reaches one more layer with each step, and the first prediction is fixed.
+        waves = sum(sum(later[-reached:]) for reached in range(1, steps + 1))
+        more: float = sum(later)
+        match self.rule:
+            case "dfa":
+                more = self.shape.widths[-1] * sum(self.shape.widths[1:-1])
+            case "pc":
+                more = 2 * waves
+            case "pc-fixed":
+                more = waves - (steps - 1) * later[-1]
+            case "ipc":
+                more = (steps - 2) * 2 * forward + forward + waves
+            case "epc":
+                more = 2 * steps * sum(later)
+        return self.shape.batch * (2 * forward + more)
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ import numpy as np
 
 from bench.datasets import Dataset, Indices
 from bench.peers.form import BETA1, BETA2, Form
-from bench.peers.rules import Array, Arrays, Net, learn, unrolled
+from bench.peers.rules import Array, Arrays, Net, Signals, learn, unrolled
 from bench.side import Weights
 from bench.workloads import Step
 
@@ -37,6 +37,12 @@ class JaxOps:
     def probabilities(self, logits: Array) -> Array:
         return jax.nn.sigmoid(logits) if logits.shape[1] == 1 else jax.nn.softmax(logits)
 
+    def winners(self, logits: Array) -> Array:
+        return (logits == logits.max(axis=1, keepdims=True)).astype(logits.dtype)
+
+    def signs(self, values: Array) -> Array:
+        return jnp.sign(values)
+
     def minus(self, values: Array, factor: float, change: Array) -> Array:
         return values - factor * change
 
@@ -51,6 +57,7 @@ class State(NamedTuple):
     means: Arrays  # Adam's; empty under SGD
     squares: Arrays
     powers: Array  # of Adam's two betas
+    feedback: Arrays  # if it learns; else it is no part of what a scan carries
 
 
 def sgd(step: Step, state: State, gradients: Arrays) -> State:
@@ -62,7 +69,7 @@ def adam(step: Step, state: State, gradients: Arrays) -> State:
     powers = state.powers * jnp.array([BETA1, BETA2])
     root = jnp.sqrt(1 - powers[1])
     rate, epsilon = step.row.rate * root / (1 - powers[0]), step.epsilon * root
-    after = State([], [], [], powers)
+    after = State([], [], [], powers, state.feedback)
     for p, m, v, g in zip(state.parameters, state.means, state.squares, gradients, strict=True):
         after.means.append(BETA1 * m + (1 - BETA1) * g)
         after.squares.append(BETA2 * v + (1 - BETA2) * g * g)
@@ -116,7 +123,8 @@ class JaxForm(Form):
     def reset(self) -> None:
         first = self._turned(self.start.weights) + self.start.biases
         zeros = [np.zeros_like(p) for p in first] if self.step.row.optimizer == "adamw" else []
-        state = State(first, zeros, zeros, np.ones(2, np.float32))
+        learning = self.start.feedback if self.step.rule == "kolen-pollack" else []
+        state = State(first, zeros, zeros, np.ones(2, np.float32), learning)
         self.state = jax.tree.map(lambda values: jax.device_put(values.copy()), state)
         self.feedback = jax.device_put(self.start.feedback)
         self.table = on_device(self.data, self.step.shape.widths[-1])
@@ -161,17 +169,29 @@ class JaxForm(Form):
     def _step(self, state: State, feedback: Arrays, batch: Arrays, share: Array) -> State:
         ops = JaxOps(self.step.row.activation, self.style.unrolled)
         weights, biases = state.parameters[: self.layers], state.parameters[self.layers :]
-        net = Net(ops, self._turned(weights), biases, feedback)
-        signals = learn(self.step, net, batch[0], batch[1], share)
-        gradients = [e.T @ h if self.style.transposed else h.T @ e for h, e in signals]
-        gradients += [e.sum(0, keepdims=True) for _, e in signals]
-        return (adam if self.step.row.optimizer == "adamw" else sgd)(self.step, state, gradients)
+        net = Net(ops, self._turned(weights), biases, state.feedback or feedback)
+        update = adam if self.step.row.optimizer == "adamw" else sgd
+
+        def optimizer(signals: Signals) -> None:
+            nonlocal state
+            gradients = [self._weight_gradient(*signal) if signal else 0.0 for signal in signals]
+            gradients += [signal[1].sum(0, keepdims=True) if signal else 0.0 for signal in signals]
+            state = state._replace(parameters=self._turned(net.weights) + net.biases)
+            state = update(self.step, state, gradients)
+            net.weights = self._turned(state.parameters[: self.layers])
+            net.biases = state.parameters[self.layers :]
+
+        learn(self.step, net, batch[0], batch[1], share, optimizer)
+        return state._replace(feedback=net.feedback if state.feedback else [])
+
+    def _weight_gradient(self, activity: Array, error: Array) -> Array:
+        return error.T @ activity if self.style.transposed else activity.T @ error
 
 
 def stock_forms(step: Step) -> list[Form]:
     """With the compiler as it comes."""
     styles = [Style(), Style(transposed=True), Style(gather_first=True), Style(scan=False)]
-    if step.rule == "pc":
+    if step.rule in ("pc", "pc-fixed", "epc"):
         styles.append(Style(unrolled=True))
     return [JaxForm(step, style) for style in styles]
 

@@ -8,7 +8,7 @@ from itertools import cycle
 from pathlib import Path
 from typing import Any, Self, cast
 
-from bench.peers.worker import RECIPES, Recipe, Trial, serve
+from bench.peers.worker import PCX_RECIPES, RECIPES, Recipe, Trial, serve
 from bench.side import Weights
 from bench.workloads import Case, Step
 
@@ -68,10 +68,10 @@ class Peers:
     """All the peers' processes, which end with the `with` block."""
 
     def __init__(self, names: Sequence[str], images: Path, every_form: bool) -> None:
-        allowed = sorted(os.sched_getaffinity(0))
-        self.threaded = [Process(name, allowed, images, RECIPES[name]) for name in names]
+        allowed, recipes = sorted(os.sched_getaffinity(0)), RECIPES | PCX_RECIPES
+        self.threaded = [Process(name, allowed, images, recipes[name]) for name in names]
         self.single = [
-            Process(name, [processor], images, RECIPES[name])
+            Process(name, [processor], images, recipes[name])
             for name, processor in zip(names, cycle(allowed))
         ]
         self.every_form = every_form

@@ -9,7 +9,7 @@ import torch
 
 from bench.datasets import Indices
 from bench.peers.form import BETA1, BETA2, Form
-from bench.peers.rules import Array, Arrays, Net, learn, unrolled
+from bench.peers.rules import Array, Net, Signals, learn, unrolled
 from bench.side import Weights
 from bench.workloads import Step
 
@@ -31,6 +31,12 @@ class TorchOps:
 
     def probabilities(self, logits: Array) -> Array:
         return logits.sigmoid() if logits.shape[1] == 1 else logits.softmax(1)
+
+    def winners(self, logits: Array) -> Array:
+        return (logits == logits.amax(1, keepdim=True)).float()
+
+    def signs(self, values: Array) -> Array:
+        return values.sign()
 
     def minus(self, values: Array, factor: float, change: Array) -> Array:
         return torch.sub(values, change, alpha=factor)
@@ -64,20 +70,25 @@ class TorchForm(Form):
                     self.inputs.index_select(0, rows),
                     self.targets.index_select(0, rows),
                 )
-                update(learn(self.step, self.net, inputs, targets, 1 / size))
+                learn(self.step, self.net, inputs, targets, 1 / size, update)
 
     def weights(self) -> Weights:
         weights, biases = ([p.numpy() for p in ps] for ps in (self.net.weights, self.net.biases))
         return Weights(weights, biases, self.start.feedback)
 
-    def _sgd(self, signals: list[Arrays]) -> None:
-        for weight, bias, (h, e) in zip(self.net.weights, self.net.biases, signals, strict=True):
-            weight.addmm_(h.T, e, alpha=-self.step.row.rate)
-            bias.sub_(e.sum(0), alpha=self.step.row.rate)
+    def _sgd(self, signals: Signals) -> None:
+        for weight, bias, signal in zip(self.net.weights, self.net.biases, signals, strict=True):
+            if signal:
+                h, e = signal
+                weight.addmm_(h.T, e, alpha=-self.step.row.rate)
+                bias.sub_(e.sum(0), alpha=self.step.row.rate)
 
-    def _adam(self, signals: list[Arrays]) -> None:
+    def _adam(self, signals: Signals) -> None:
         """The kernel behind `torch.optim.Adam(fused=True)`, without that class's overhead."""
-        gradients = [h.T @ e for h, e in signals] + [e.sum(0, keepdim=True) for _, e in signals]
+        found = [signal and signal[0].T @ signal[1] for signal in signals]
+        found += [signal and signal[1].sum(0, keepdim=True) for signal in signals]
+        pairs = zip(found, self.parameters, strict=True)
+        gradients = [torch.zeros_like(p) if gradient is None else gradient for gradient, p in pairs]
         self.steps_done += 1
         torch._fused_adam_(
             self.parameters,

@@ -3,6 +3,8 @@
 import os
 import pkgutil
 import signal
+import sys
+import sysconfig
 from dataclasses import dataclass, field
 from multiprocessing.connection import Connection
 from pathlib import Path
@@ -21,6 +23,7 @@ TRIAL_RUNS = 3
 class Recipe:
     forms: str  # the function that lists a step's forms, by name so that only a worker imports it
     environment: dict[str, str] = field(default_factory=dict)
+    venv: Path | None = None  # whose packages come before the benchmark's own
 
 
 # XLA compiles a loop that touches fewer bytes than this into one kernel.
@@ -30,6 +33,15 @@ RECIPES = {
     "jax": Recipe("bench.peers.jax_forms:stock_forms"),
     "jax-tuned": Recipe("bench.peers.jax_forms:tuned_forms", {"XLA_FLAGS": _FUSE_SMALL_LOOPS}),
     "torch": Recipe("bench.peers.torch_forms:forms"),
+}
+
+# PCX needs an older JAX, whose first runtime for processors can be chosen, and may be the faster.
+_PCX_VENV = Path(f"{sys.prefix}-pcx")
+PCX_RECIPES = {
+    "pcx": Recipe("bench.peers.pcx_forms:forms", venv=_PCX_VENV),
+    "pcx-tuned": Recipe(
+        "bench.peers.pcx_forms:forms", {"XLA_FLAGS": "--xla_cpu_use_thunk_runtime=false"}, _PCX_VENV
+    ),
 }
 
 
@@ -79,6 +91,8 @@ def serve(connection: Connection, recipe: Recipe, processors: list[int], images:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the benchmark ends its workers itself
     os.sched_setaffinity(0, processors)  # the peers size their thread pools by this
     os.environ.update(recipe.environment)
+    if recipe.venv:
+        sys.path.insert(0, sysconfig.get_path("purelib", "venv", {"base": str(recipe.venv)}))
     worker = Worker(recipe, images)
     while True:
         try:

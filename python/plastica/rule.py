@@ -446,7 +446,7 @@ class _Descriptor:
             number = self._pending.attempt(write, pull)
             if self._pending.exception is not None:
                 _library.lib.step_fail(address, b"its relay raised an exception")
-            return number or NONE
+            return number if isinstance(number, int) else NONE
 
         self._callbacks.append(StepRelay(run))
         return self._callbacks[-1]
