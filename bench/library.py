@@ -67,5 +67,5 @@ class Trainer(_Scoped):
 
     def feedback(self) -> Tensors:
         """Copies of the rule's feedback weights, if it has any."""
-        state = self._trainer.rule_state().items()
-        return {name: values for name, values in state if name.endswith(".feedback")}
+        state = self._trainer.tensors().items()
+        return {name: values.copy() for name, values in state if name.endswith(".feedback")}

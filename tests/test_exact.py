@@ -38,6 +38,38 @@ def test_zil_is_backpropagation(hidden):
     assert worst_miss(network("zil", hidden), network("backprop", hidden)) < 1e-6
 
 
+GRAPHS = {
+    "branches of one length": "a: dense 6, tanh, dense 4, b: tanh, from a, dense 4, tanh, concat b",
+    "tied": "dense 6, tanh, a: dense 6, tanh, dense 6 tie=a, layernorm, tanh",
+    "convolution": "dense 32, reshape 4 4 2, conv 3 2, tanh, avgpool 2, dense 4, tanh",
+    "recurrent": "dense 12, reshape 4 3, gru 5, lstm 4",
+}
+SKIP = "a: dense 6, tanh, dense 6, tanh, dense 6, add a, tanh"
+
+
+@pytest.mark.parametrize("graph", GRAPHS)
+def test_zil_is_backpropagation_on_a_graph(graph):
+    nets = (Network(5, 3, net=GRAPHS[graph], rule=rule) for rule in ("zil", "backprop"))
+    assert worst_miss(*nets) < 1e-5
+
+
+def test_zil_refuses_paths_of_unequal_length():
+    with pytest.raises(ValueError, match="layer 1 reaches the output by paths of 3 and 2 edges"):
+        Network(5, 3, net=SKIP, rule="zil")
+
+
+def test_pc_fixed_settles_a_recurrent_net_one_time_step_at_a_time():
+    """Each node keeps 1 - (1 - rate)^steps of its pull, so the error of a step k back has that
+    to the power k + 1. Only the first step has an input, so only its error teaches that weight."""
+    x = np.c_[X[:, :2], np.zeros((len(X), 6))]
+    settled, exact = (
+        Network(8, 3, net="reshape 4 2, rnn 5", **options).changes(x, Y)
+        for options in ({"rule": "pc-fixed", "rule_options": {"steps": 3, "state_rate": 0.3}}, {})
+    )
+    name = "layer1.weight"
+    assert relative_miss(settled[name], (1 - 0.7**3) ** 4 * exact[name]) < 1e-5
+
+
 @pytest.mark.parametrize(("steps", "rate"), [(1, 0.5), (3, 0.3), (5, 1), (12, 0.25), (40, 0.1)])
 def test_pc_fixed_errors_follow_the_binomial_law(steps, rate):
     hidden = (7, 6, 8, 5, 6)
@@ -71,6 +103,25 @@ def test_a_linear_net_settles_on_the_closed_form(rule, variances):
     output_error = np.linalg.solve(covariance, (Y - X @ w[1] @ onward[1]).T).T
     for layer, error in errors_of(net).items():
         assert relative_miss(error, output_error @ onward[layer].T) < 1e-4
+
+
+def test_pc_and_epc_have_one_equilibrium_on_a_net_with_a_skip():
+    settings = {"steps": 500, "state_rate": 0.1}
+    nets = (Network(5, 3, net=SKIP, rule=rule, rule_options=settings) for rule in ("pc", "epc"))
+    assert worst_miss(*nets) < 1e-4
+
+
+@pytest.mark.parametrize("rule", ["pc", "epc"])
+def test_the_probes_get_the_energy_and_the_distance_from_equilibrium(rule):
+    variances = {1: 0.5, 2: 2, 3: 1, 4: 4}
+    net = network(rule, steps=5, variance=list(variances.values()))
+    energy = sum(variances[n] * (e**2).sum() / 2 for n, e in errors_of(net).items()) / len(X)
+    series = net.probe(X, Y).series("energy")
+    assert len(series) == 6
+    assert series[0] == pytest.approx(((net.predict(X) - Y) ** 2).sum() / 8 / len(X), rel=1e-5)
+    assert series[-1] == pytest.approx(energy, rel=1e-5)
+    settled = network(rule, steps=1000, tolerance=0.01).probe(X, Y)
+    assert 0.009 < settled.by_layer("distance")[0] <= 0.01
 
 
 @pytest.mark.parametrize("rule", ["pc", "epc"])
@@ -114,6 +165,33 @@ def test_kolen_pollack_closes_the_gap_by_its_decay_alone(optimizer):
     for layer, gap in gaps.items():
         shrunk = (1 - 0.02 * 2.5) ** 20 * gap
         assert relative_miss(net.weights[layer] - net.feedback[layer].T, shrunk) < 1e-5
+
+
+@pytest.mark.parametrize("graph", ["tied", "convolution", "recurrent"])
+def test_kolen_pollack_follows_the_summed_step_of_a_shared_weight(graph):
+    net = Network(5, 3, net=f"dense 4, batchnorm, {GRAPHS[graph]}", rule="kolen-pollack")
+    names = [name for name in net.tensors if f"{name}.feedback" in net.tensors]
+
+    def gaps():
+        return np.concatenate(
+            [net.tensors[n] - net.tensors[f"{n}.feedback"].T for n in names], None
+        )
+
+    before = gaps()
+    net.step(X, Y)
+    assert relative_miss(gaps(), (1 - 0.3 * net.learning_rate) * before) < 1e-6
+
+
+@pytest.mark.parametrize(
+    ("net", "positions", "shared"),
+    [("reshape 3 2 1, conv 4 2, tanh", 2, False), ("reshape 3 2, conv 4 2, tanh", 2, True)],
+)
+def test_dfa_gives_each_pixel_its_own_feedback_and_all_time_steps_one(net, positions, shared):
+    net = Network(6, 3, net=net, rule="dfa")
+    net.changes(np.c_[X, X[:, 0]], Y)
+    sent = net.errors[2] @ net.tensors["layer1.feedback"]
+    expected = np.tile(sent, positions if shared else 1) * (1 - net.activities[1] ** 2)
+    assert relative_miss(net.errors[1], expected) < 1e-5
 
 
 def test_kolen_pollack_leaves_the_feedback_of_a_frozen_layer():

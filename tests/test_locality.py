@@ -30,6 +30,23 @@ def test_the_way_back_reads_the_weights_only_if_the_rule_keeps_weight_transport(
         assert moved < 1e-5 if "weight transport" in rule.drops else moved > 0.1
 
 
+@pytest.mark.parametrize("rule", ["fa", "dfa", "kolen-pollack", "backprop"])
+@pytest.mark.parametrize(
+    ("net", "weight", "bias"),
+    [
+        ("dense 4, tanh, layernorm, dense 4", "layer2.weight", "layer2.shift"),
+        ("dense 6, reshape 3 2, rnn 4", "layer2.recurrent", "layer2.bias"),
+    ],
+)
+def test_nor_does_it_read_a_weight_within_a_layer(rule, net, weight, bias):
+    """With all activities at zero, the forward pass cannot see that weight."""
+    net = Network(5, 4, net=net, rule=rule)
+    before = net.changes(0 * X, Y)[bias]
+    net.tensors[weight] *= -2
+    assert before.any()
+    assert np.array_equal(net.changes(0 * X, Y)[bias], before) == (rule != "backprop")
+
+
 def layers_that_learn(rule, steps):
     net = Network(5, 4, (6,) * 15, init="he", activation="tanh", rule=rule, rule_options=steps)
     changes = net.changes(X, Y)

@@ -281,6 +281,7 @@ def test_changes_add_up_until_they_are_applied(reference):
 
 class PredictiveCoding(Rule):
     options = (Option("steps", 8, least=1), Option("state_rate", 0.05, least=0, most=2))
+    raise_for_signal = "state_rate"
 
     def step(self, s):
         forward, hidden = s.forward(), range(1, s.layers)
@@ -314,7 +315,140 @@ def test_predictive_coding_written_here_equals_the_built_in(options):
         assert_close(ours[name], change, 1e-4)
 
 
+# ---- Any graph ----
+
+GRAPH = "a: dense 6, tanh, b: dense 6, tanh, dense 6 tie=b, add a, reshape 3 2, gru 4"
+
+
+def sweep(s):
+    forward = s.forward()
+    errors = {s.layers: s.observe(forward.value(s.layers))}
+    for layer in range(s.layers, 0, -1):
+        if layer < s.layers:
+            errors[layer] = s.pull(forward, layer, errors)
+        s.accumulate(forward, layer, errors[layer])
+    s.apply()
+
+
+def assert_same_changes(write, rule, **settings):
+    ours = Network(5, 3, net=GRAPH, rule=Written(write)).changes(X, Y)
+    for name, change in Network(5, 3, net=GRAPH, rule=rule, **settings).changes(X, Y).items():
+        assert_close(ours[name], change)
+
+
+def test_feedback_alignment_on_a_graph_equals_the_built_in():
+    def write(s):
+        for weight in s.parameters():
+            if weight.carries_error:
+                s.use_feedback(weight.tensor, s.feedback_for(weight.tensor))
+        sweep(s)
+
+    assert_same_changes(write, "fa")
+
+
+def test_transposes_as_feedback_and_feedback_undone_are_backpropagation():
+    def write(s):
+        for number, weight in enumerate(p.tensor for p in s.parameters() if p.is_matrix):
+            s.use_feedback(weight, weight.transpose() * (1 + number % 2))
+            if number % 2:
+                s.use_feedback(weight, None)
+        sweep(s)
+
+    assert_same_changes(write, "backprop")
+
+
+def test_a_relay_takes_each_time_steps_error():
+    def changes(relay):
+        def write(s):
+            s.use_relay(relay)
+            sweep(s)
+
+        return Network(5, 3, net="dense 4, reshape 1 4, rnn 4", rule=Written(write)).changes(X, Y)
+
+    assert_close(changes(lambda pull: 3 * pull)["layer1.bias"], 3 * changes(None)["layer1.bias"])
+    with pytest.raises(ZeroDivisionError):
+        changes(lambda pull: 1 / 0)
+    with pytest.raises(ValueError, match="expected a tensor"):
+        changes(lambda pull: None)
+
+
+def test_a_rule_can_ask_how_the_net_is_made():
+    seen = {}
+
+    def write(s):
+        layers, forward = range(s.layers + 1), s.forward()
+        seen["edges"] = [(a, b) for a in layers for b in layers if s.feeds(a, b)]
+        seen["time"] = [(s.is_sequence(n), s.is_recurrent(n)) for n in (3, 4, 5)]
+        seen["positions"] = [forward.value(n).positions for n in (3, 4, 5)]
+        seen["first"] = [(p.name, p.layer, p.carries_error) for p in s.parameters()[:3]]
+        seen["no pull"] = s.pull(forward, 1, {5: s.target})
+
+    Network(5, 3, net=GRAPH, rule=Written(write))
+    assert seen == {
+        "edges": [(0, 1), (1, 2), (1, 3), (2, 3), (3, 4), (4, 5)],
+        "time": [(False, False), (True, True), (False, False)],
+        "positions": [1, 3, 1],
+        "first": [
+            ("layer1.weight", 1, False),
+            ("layer1.bias", 1, False),
+            ("layer2.weight", 2, True),
+        ],
+        "no pull": None,
+    }
+
+
+def test_values_can_be_placed_after_the_activation():
+    def value(s):
+        s.place_after_activation()
+        return s.forward().value(2)
+
+    assert_close(value_of(value), value_of(lambda s: s.forward().activity(2)))
+
+
+def test_reshaping_regroups_or_repeats_each_samples_numbers():
+    assert_close(value_of(lambda s: s.input.reshape(3, 5).reshape(1, 15)), np.tile(X, 3))
+    assert_close(value_of(lambda s: s.input.reshape(5, 1).sum(1).reshape(1, 5)), X)
+
+
+def test_options_can_be_words_or_differ_by_layer():
+    class Listed(Rule):
+        options = (
+            Option("side", "left", choices=("left", "right")),
+            Option("n", 1, per_layer=True),
+        )
+
+        def step(self, s):
+            self.seen = s.option("side"), [s.option("n", layer) for layer in (1, 2)]
+
+    rule = Listed()
+    for options, seen in (
+        ({}, ("left", [1, 1])),
+        ({"side": "right", "n": [3, 4]}, ("right", [3, 4])),
+    ):
+        Network(5, 3, 4, rule=rule, rule_options=options)
+        assert rule.seen == seen
+
+
+def test_a_rule_reports_to_the_probes():
+    def write(s):
+        s.probe("size", s.input * s.input, layer=1)
+        sweep(s)
+
+    assert network(write).probe(X, Y).by_layer("size") == {1: pytest.approx((X**2).sum(1).mean())}
+
+
 # ---- Loops and kept tensors ----
+
+
+def test_a_loop_can_end_early():
+    def halve(s):
+        x = s.variable(s.input)
+        with s.repeat(100):
+            s.until(abs(x) - 0.1)
+            s.assign(x, x / 2)
+        return x
+
+    assert_close(value_of(halve), X / 2 ** np.ceil(np.log2(np.abs(X).mean() / 0.1)))
 
 
 def test_nested_loops_carry_variables():
@@ -594,7 +728,8 @@ def test_a_rule_serves_the_estimators(tmp_path):
     y = x[:, 0] * x[:, 1]
     options = {"hidden": (32,), "rule": PredictiveCoding(), "epochs": 60, "learning_rate": 0.01}
     grid = {"rule_options": [{"state_rate": 0}, {"state_rate": 0.1}]}
-    search = GridSearchCV(plastica.Regressor(**options), grid, cv=2).fit(x, y)
+    with pytest.warns(plastica.TrainingWarning, match="raise.* state.rate"):
+        search = GridSearchCV(plastica.Regressor(**options), grid, cv=2).fit(x, y)
     assert search.best_params_ == {"rule_options": {"state_rate": 0.1}}
     assert search.best_score_ > 0.8
 
@@ -714,6 +849,13 @@ def write_at_random(s, draw):
             lambda: s.move(p(), {n(): t()}),
             lambda: s.clamp({n(): t()}),
             lambda: s.feedback(n()),
+            lambda: s.pull(p(), n(), {n(): t()}),
+            lambda: s.use_feedback(t(), t()),
+            lambda: s.feedback_for(t()),
+            lambda: s.until(t()),
+            lambda: s.probe("p", t(), n()),
+            lambda: draw.choice(tensors).reshape(n(), n()),
+            lambda: draw.choice(tensors).transpose(),
             lambda: s.keep(draw.choice(["a", "b", "layer1.weight", ""]), (n(), n())),
             lambda: s.call(np.tanh, t()),
             lambda: draw.choice(passes).activity(n()),

@@ -56,6 +56,8 @@ class Rule(ABC):
     options: Sequence[Option] = ()
     needs_slopes = True  # refuse a net with an activation that has no slope, such as `step`
     epsilon = 1e-8  # the optimiser's: keep it well below the rule's smallest changes
+    raise_for_signal: str | None = None  # the option to name, if a layer gets no signal
+    lower_to_settle: str | None = None  # and that to name, if the probed "energy" rises
 
     def __init_subclass__(cls, **keywords: Any) -> None:
         super().__init_subclass__(**keywords)
@@ -416,6 +418,9 @@ class _Descriptor:
         summary = (rule.__doc__ or "").strip().partition("\n")[0]
         info = filled(c_rules.RuleInfo, name=rule.name, summary=summary, options=options)
         info.option_count = len(options)
+        for advice in "raise_for_signal", "lower_to_settle":
+            if (option := getattr(rule, advice)) is not None:
+                setattr(info, advice, _text(advice, option).replace(b"_", b"-"))
         self.struct = filled(
             c_rules.Rule,
             info=info,

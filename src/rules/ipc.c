@@ -37,11 +37,12 @@ static void look(pla_settling *s) {
 static void learn(pla_settling *s) {
     pla_step *step = s->step;
     pla_settling_accumulate(s);
-    pla_parameter_info weight;
-    for (size_t i = 0; pla_step_parameter(step, i, &weight); i++)
-        if (!step->updates[i].change)
-            pla_step_learn(step, weight.tensor,
-                           pla_step_compute(step, "0", weight.tensor, PLA_NONE, PLA_NONE));
+    const pla_graph *graph = step->net.graph;
+    for (int i = 0; i < graph->parameter_count; i++) {
+        pla_tensor weight = step->net.weights[i];
+        if (!step->updates[i].change && !graph->parameters[i].shape.measured)
+            pla_step_learn(step, weight, pla_step_compute(step, "0", weight, PLA_NONE, PLA_NONE));
+    }
     pla_step_apply(step);
 }
 

@@ -12,29 +12,31 @@ static const pla_rule_option options[] = {
      0.3, 0, .most = 1e6},
 };
 
+static void follow(pla_step *step, pla_tensor weight, pla_tensor decayed) {
+    pla_program *program = &step->program;
+    pla_tensor s = pla_step_transpose(step, pla_subtract(program, weight, decayed));
+    pla_tensor b = pla_step_feedback_for(step, weight);
+    PLA_MAP(program, PLA_MIX, .out = b, .in = {b, s}, .by = {pla_kept_share(program), PLA_ONE});
+}
+
 static void write_step(pla_step *step, void *context) {
     (void)context;
-    pla_program *program = &step->program;
     pla_replace_transposes(step, pla_step_feedback_for);
     pla_backpropagate(step);
 
-    pla_parameter_info w;
-    size_t count = 0;
-    while (pla_step_parameter(step, count, &w))
-        count++;
-    pla_tensor keep = pla_kept_share(program),
-               *decayed = pla_arena_array(&step->passes, count, sizeof *decayed);
+    pla_program *program = &step->program;
+    const pla_graph *graph = step->net.graph;
+    pla_tensor *decayed =
+        pla_arena_array(&step->passes, (size_t)graph->parameter_count, sizeof *decayed);
     program->out_of_memory |= !decayed;
-    for (size_t i = 0; decayed && pla_step_parameter(step, i, &w); i++)
-        if (w.carries_error && step->updates[i].change) /* a frozen weight has none */
-            decayed[i] = pla_advance(program, PLA_NONE, keep, w.tensor);
+    for (int i = 0; decayed && i < graph->parameter_count; i++)
+        if (graph->parameters[i].carries_error && step->updates[i].change) /* unless frozen */
+            decayed[i] =
+                pla_advance(program, PLA_NONE, pla_kept_share(program), step->net.weights[i]);
     pla_step_apply(step);
-    for (size_t i = 0; decayed && pla_step_parameter(step, i, &w); i++)
-        if (decayed[i]) {
-            pla_tensor s = pla_step_transpose(step, pla_subtract(program, w.tensor, decayed[i]));
-            pla_tensor b = pla_step_feedback_for(step, w.tensor);
-            PLA_MAP(program, PLA_MIX, .out = b, .in = {b, s}, .by = {keep, PLA_ONE});
-        }
+    for (int i = 0; decayed && i < graph->parameter_count; i++)
+        if (decayed[i])
+            follow(step, step->net.weights[i], decayed[i]);
 }
 
 const pla_rule pla_rule_kolen_pollack = {

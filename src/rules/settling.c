@@ -115,6 +115,7 @@ static pla_tensor output_energy(pla_settling *s) {
     pla_step *step = s->step;
     pla_program *program = &step->program;
     pla_tensor terms = pla_loss_judge(step->brief.loss, program, s->output, step->target).value;
+    terms = pla_net_masked(&step->net, step->net.graph->node_count - 1, terms);
     pla_tensor loss =
         step->row_weights ? dot(program, terms, step->row_weights) : pla_total(program, terms);
     if (s->nudging == 1)

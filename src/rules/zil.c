@@ -34,7 +34,7 @@ static void learn_at_the_front(pla_settling *s) {
     const int *depths = s->context;
     for (int l = 1; l <= s->last; l++)
         if (depths[l] == s->steps_written)
-            pla_step_accumulate(s->step, s->start, l, s->errors[l]);
+            pla_step_accumulate(s->step, s->now, l, s->errors[l]);
 }
 
 static void write_step(pla_step *step, void *context) {
