@@ -36,6 +36,7 @@ find_library(JANSSON_LIBRARY jansson REQUIRED)
 find_library(CSV_LIBRARY csv REQUIRED)
 find_library(PNG_LIBRARY png16 REQUIRED)
 find_library(JPEG_LIBRARY jpeg REQUIRED)
+find_path(SNDFILE_INCLUDE sndfile.h REQUIRED) # the library is opened when a sound needs it
 find_path(RANDOM123_INCLUDE Random123/philox.h REQUIRED)
 if(PLASTICA_CUDA AND NOT CMAKE_CROSSCOMPILING)
   find_package(CUDAToolkit 13 QUIET)

@@ -98,7 +98,7 @@ fetch_arm_libraries() (
     mkdir -p "$state/lists/partial" && cd "$state" && touch status
     quietly "${apt[@]}" update || true
     quietly "${apt[@]}" download libjansson{4,-dev} libcsv{3,-dev} libpopt{0,-dev} zlib1g{,-dev} \
-        libcmocka{0,-dev} librandom123-dev
+        libcmocka{0,-dev} librandom123-dev libpng{16-16,-dev} libjpeg62-turbo{,-dev} libsndfile1-dev
     for package in *.deb; do
         dpkg-deb --extract "$package" root
     done
@@ -124,7 +124,7 @@ stage_python() {
     try_packages dataset-fashion-mnist || true # without it, its tests are skipped
     need_python test
     compile "$build"
-    PLASTICA_BUILD=$build "$venv/bin/pytest"
+    PLASTICA_BUILD=$build "$venv/bin/pytest" --numprocesses "$jobs" --dist loadfile
 }
 
 stage_package() {

@@ -52,6 +52,8 @@ if(PLASTICA_CUDA AND CUDAToolkit_FOUND)
   add_subdirectory(program/cuda)
 endif()
 
-file(GLOB format_sources CONFIGURE_DEPENDS formats/*.c)
+file(GLOB format_sources CONFIGURE_DEPENDS formats/*.c formats/signals/*.c)
 plastica_library(plastica-formats SOURCES ${format_sources} ABOVE plastica
-  LIBRARIES ${CSV_LIBRARY} ${JANSSON_LIBRARY} ${PNG_LIBRARY} ${JPEG_LIBRARY} ZLIB::ZLIB m)
+  LIBRARIES ${CSV_LIBRARY} ${JANSSON_LIBRARY} ${PNG_LIBRARY} ${JPEG_LIBRARY} ZLIB::ZLIB
+            ${CMAKE_DL_LIBS} m)
+target_include_directories(plastica-formats-objects SYSTEM PRIVATE ${SNDFILE_INCLUDE})

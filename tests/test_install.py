@@ -44,6 +44,10 @@ def test_the_command_runs(prefix):
     assert output_of(prefix / "bin" / "plastica", "--version").startswith("plastica ")
 
 
+def test_the_command_starts_without_the_sound_libraries(prefix):
+    assert "libsndfile" not in needed_libraries(prefix / "bin" / "plastica")
+
+
 def test_the_example_builds_with_cmake(prefix, tmp_path):
     output_of("cmake", "-S", EXAMPLES, "-B", tmp_path, f"-DCMAKE_PREFIX_PATH={prefix}")
     output_of("cmake", "--build", tmp_path)
@@ -71,8 +75,9 @@ def test_the_package_names_no_path_of_the_building_machine(libraries):
 
 
 def test_the_core_links_without_the_file_formats(libraries):
-    assert needed_libraries(libraries / "libplastica.so").isdisjoint({"libcsv", "libz"})
-    assert {"libcsv", "libz"} <= needed_libraries(libraries / "libplastica-formats.so")
+    readers = {"libcsv", "libz", "libpng16", "libjpeg"}
+    assert needed_libraries(libraries / "libplastica.so").isdisjoint({*readers, "libsndfile"})
+    assert readers <= needed_libraries(libraries / "libplastica-formats.so")
 
 
 @pytest.mark.parametrize("name", ["libplastica", "libplastica-formats"])

@@ -5,6 +5,7 @@ import os
 import subprocess
 import sys
 import tarfile
+import wave
 import zipfile
 from pathlib import Path
 
@@ -21,7 +22,22 @@ model = plastica.Classifier(hidden=(16,)).fit(X, y)
 model.save("xor.safetensors")
 print(json.dumps([model.score(X, y), plastica.__file__, open("/proc/self/maps").read()]))
 """
-BUNDLED = {"libcsv": "libcsv", "libjansson": "jansson", "libpopt": "popt", "libz": "zlib"}
+BUNDLED = {
+    "libcsv": "libcsv",
+    "libjansson": "jansson",
+    "libpopt": "popt",
+    "libz": "zlib",
+    "libpng16": "libpng",
+    "libjpeg": "libjpeg-turbo",
+    "libsndfile": "libsndfile",
+    "libFLAC": "FLAC",
+    "libogg": "Ogg",
+    "libvorbis": "Vorbis",
+    "libvorbisenc": "Vorbis",
+    "libopus": "Opus",
+    "libmpg123": "mpg123",
+    "libmp3lame": "LAME",
+}
 OF_THE_SYSTEM = ("linux-vdso", "ld-linux", "libc.", "libm.", "libdl.", "libpthread.", "librt.")
 
 
@@ -88,6 +104,19 @@ def test_the_wheel_needs_only_the_c_library(from_wheel, name):
     assert {Path(words[2]).parent for words in others} == {native}
 
 
+def test_the_wheel_reads_sounds_with_its_own_libraries(from_wheel, tmp_path):
+    native = next(from_wheel.glob("lib/*/site-packages/plastica/native"))
+    with wave.open(str(tmp_path / "noise.wav"), "wb") as sound:
+        sound.setparams((1, 2, 8000, 0, "NONE", ""))
+        sound.writeframes(bytes(range(256)) * 4)
+    command = "dictionary", "noise.wav", "--atoms", "2", "--batches", "1", "-o", "atoms.npy"
+    tracing = "env", "LD_DEBUG=libs", "LD_DEBUG_OUTPUT=trace"
+    output_of(*tracing, native / "plastica", *command, cwd=tmp_path)
+    lines = next(tmp_path.glob("trace.*")).read_text().splitlines()
+    loaded = [Path(line.split()[-1]) for line in lines if "calling init:" in line]
+    assert {path.name.partition(".")[0] for path in loaded if path.parent == native} == set(BUNDLED)
+
+
 def test_the_wheel_has_its_version_types_and_licences(distributions):
     wheel = distributions[1]
     assert wheel.name.startswith(f"plastica-{plastica.__version__}-py3-none-linux_")
@@ -96,7 +125,7 @@ def test_the_wheel_has_its_version_types_and_licences(distributions):
     libraries = {path.name.partition(".")[0] for path in paths if ".so." in path.name}
     licences = {path.name for path in paths if path.parent.name == "licences"}
     assert libraries == set(BUNDLED)
-    assert licences == {*BUNDLED.values(), "LGPL-2.1", "Random123"}
+    assert licences == {*BUNDLED.values(), "LGPL-2", "LGPL-2.1", "Random123"}
     assert not [path for path in paths if path.suffix in (".a", ".h", ".pc", ".cmake", ".pyc")]
 
 

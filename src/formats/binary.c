@@ -6,6 +6,8 @@
 #include "base/status.h"
 #include "data/data.h"
 
+enum { BLOCK_BYTES = 1 << 18 };
+
 static const size_t type_sizes[] = {
     [PLA_UINT8] = 1, [PLA_INT32] = 4, [PLA_INT64] = 8, [PLA_FLOAT32] = 4, [PLA_FLOAT64] = 8};
 
@@ -118,6 +120,30 @@ static void settle_unsigned(pla_array *array) {
     array->type = PLA_FLOAT64;
 }
 
+static pla_status settle(const pla_layout *layout, pla_array *array, pla_error *error) {
+    make_native(layout, (unsigned char *)array->values, array->rows * array->columns);
+    if (layout->kind == 'u' && layout->size == 8)
+        settle_unsigned(array);
+    return rearrange(layout, array, error);
+}
+
+pla_status pla_read_rows(pla_stream *stream, const pla_layout *layout, size_t first,
+                         pla_array *rows, pla_error *error) {
+    PLA_TRY(measure(stream->name, layout, rows, error));
+    size_t row_bytes = rows->columns * layout->size, left = rows->rows - first;
+    rows->rows = BLOCK_BYTES / row_bytes + 1;
+    if (rows->rows < left && !layout->column_major) {
+        void *raw = malloc(rows->rows * row_bytes);
+        if (!(rows->values = raw))
+            return PLA_OUT_OF_MEMORY(error);
+        PLA_TRY(pla_stream_read(stream, raw, rows->rows * row_bytes, error));
+    } else {
+        rows->rows = left;
+        PLA_TRY(pla_stream_read_rest(stream, left * row_bytes, (void **)&rows->values, error));
+    }
+    return settle(layout, rows, error);
+}
+
 /* The caller frees the array's values, even if this fails. */
 static pla_status read_array(pla_stream *stream, pla_layout_reader *read_layout, pla_array *array,
                              size_t *axes, pla_error *error) {
@@ -130,10 +156,7 @@ static pla_status read_array(pla_stream *stream, pla_layout_reader *read_layout,
     pla_status status = pla_stream_read_rest(stream, count * layout.size, &raw, error);
     array->values = raw;
     PLA_TRY(status);
-    make_native(&layout, raw, count);
-    if (layout.kind == 'u' && layout.size == 8)
-        settle_unsigned(array);
-    return rearrange(&layout, array, error);
+    return settle(&layout, array, error);
 }
 
 static pla_status read_targets(const char *path, pla_layout_reader *read_layout, pla_data *parts,

@@ -17,6 +17,13 @@ typedef struct {
 /* Reads a file's header, up to the first number. */
 typedef pla_status pla_layout_reader(pla_stream *stream, pla_layout *layout, pla_error *error);
 
+pla_layout_reader pla_read_npy_layout;
+
+/* Reads some rows, of which the first has the number `first`; in column-major order, all. The
+ * caller frees their values, even if this fails. */
+pla_status pla_read_rows(pla_stream *stream, const pla_layout *layout, size_t first,
+                         pla_array *rows, pla_error *error);
+
 /* A data set from one array file and, unless `targets_path` is NULL, another of the same format.
  * The first axis is the rows, and the others are flattened. */
 pla_status pla_read_arrays(pla_stream *inputs, const char *targets_path,

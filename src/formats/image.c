@@ -28,16 +28,13 @@ static float stored_value(const pla_picture *picture, size_t index) {
 }
 
 static void convert_pixel(const pla_picture *picture, size_t from, pla_image *image, size_t to) {
-    size_t first = from * (picture->colours + picture->alpha);
-    float opacity = picture->alpha ? stored_value(picture, first + picture->colours) : 1, rgb[3];
-    for (size_t c = 0; c < 3; c++)
-        rgb[c] = stored_value(picture, first + (picture->colours == 3 ? c : 0));
-    if (image->channels < picture->colours) /* in this form, a grey pixel keeps its value */
-        rgb[0] = rgb[1] + 0.299f * (rgb[0] - rgb[1]) + 0.114f * (rgb[2] - rgb[1]);
+    size_t colours = picture->colours, first = from * (colours + picture->alpha);
+    float opacity = picture->alpha ? stored_value(picture, first + colours) : 1;
     if (image->opacity)
         image->opacity[to] = opacity;
-    for (size_t c = 0; c < image->channels; c++)
-        image->values[to * image->channels + c] = on_white(rgb[c], image->opacity ? 1 : opacity);
+    for (size_t c = 0; c < colours; c++)
+        image->values[to * colours + c] =
+            on_white(stored_value(picture, first + c), image->opacity ? 1 : opacity);
 }
 
 /* How the stored pixels are walked under each of EXIF's orientations. */
@@ -55,7 +52,7 @@ static pla_status convert(pla_picture *picture, const pla_image_options *options
     bool transposed = turns[turn].transposed, opacity = picture->alpha && options->keep_opacity;
     *image = (pla_image){.height = transposed ? picture->width : picture->height,
                          .width = transposed ? picture->height : picture->width,
-                         .channels = options->channels ? options->channels : picture->colours,
+                         .channels = picture->colours,
                          .bits = picture->bits};
     size_t pixels = image->height * image->width;
     image->values = malloc(pixels * image->channels * sizeof *image->values);
@@ -69,11 +66,37 @@ static pla_status convert(pla_picture *picture, const pla_image_options *options
             column = turns[turn].from_right ? picture->width - 1 - column : column;
             convert_pixel(picture, row * picture->width + column, image, y * image->width + x);
         }
-    if (image->channels == picture->colours) {
-        image->profile = picture->profile;
-        image->profile_size = picture->profile_size;
-        picture->profile = NULL;
+    image->profile = picture->profile;
+    image->profile_size = picture->profile_size;
+    picture->profile = NULL;
+    return PLA_OK;
+}
+
+pla_status pla_set_channels(pla_image *image, size_t channels, pla_error *error) {
+    if (channels == image->channels)
+        return PLA_OK;
+    if (channels != 1 && channels != 3)
+        return PLA_FAIL(error, PLA_ERROR_OPTION, "a picture has 1 or 3 channels, not %zu",
+                        channels);
+    size_t pixels = image->height * image->width;
+    float *values = malloc(pixels * channels * sizeof *values);
+    if (!values)
+        return PLA_OUT_OF_MEMORY(error);
+    for (size_t i = 0; i < pixels; i++) {
+        const float *old = image->values + i * image->channels;
+        if (channels == 1) /* in this form, a grey pixel keeps its value */
+            values[i] = old[1] + 0.299f * (old[0] - old[1]) + 0.114f * (old[2] - old[1]);
+        else
+            values[3 * i] = values[3 * i + 1] = values[3 * i + 2] = *old;
     }
+    free(image->values);
+    free(image->profile);
+    *image = (pla_image){.values = values,
+                         .height = image->height,
+                         .width = image->width,
+                         .channels = channels,
+                         .bits = image->bits,
+                         .opacity = image->opacity};
     return PLA_OK;
 }
 
@@ -81,9 +104,6 @@ pla_status pla_read_image(pla_stream *stream, const pla_image_options *options, 
                           pla_error *error) {
     const pla_image_options chosen = options ? *options : (pla_image_options){0};
     *image = (pla_image){0};
-    if (chosen.channels == 2 || chosen.channels > 3)
-        return PLA_FAIL(error, PLA_ERROR_OPTION, "a picture has 1 or 3 channels, not %zu",
-                        chosen.channels);
     if (!pla_is_image(stream))
         return PLA_FAIL(error, PLA_ERROR_DATA, "%s is not a PNG or JPEG file", stream->name);
     pla_picture picture = {0};
@@ -92,6 +112,8 @@ pla_status pla_read_image(pla_stream *stream, const pla_image_options *options, 
                             : pla_read_jpeg(stream, &picture, error);
     if (status == PLA_OK)
         status = convert(&picture, &chosen, image, error);
+    if (status == PLA_OK && chosen.channels)
+        status = pla_set_channels(image, chosen.channels, error);
     if (status != PLA_OK)
         pla_image_free(image);
     free(picture.bytes);

@@ -91,7 +91,7 @@ static pla_status read_header(pla_stream *stream, char *header, pla_error *error
     return pla_stream_read(stream, header, length, error);
 }
 
-static pla_status read_layout(pla_stream *stream, pla_layout *layout, pla_error *error) {
+pla_status pla_read_npy_layout(pla_stream *stream, pla_layout *layout, pla_error *error) {
     char header[MOST_HEADER_BYTES + 1];
     PLA_TRY(read_header(stream, header, error));
     const char *type = find_value(header, "descr");
@@ -109,5 +109,5 @@ static pla_status read_layout(pla_stream *stream, pla_layout *layout, pla_error 
 
 pla_status pla_read_npy(pla_stream *stream, const pla_read_options *options, pla_data **data,
                         pla_error *error) {
-    return pla_read_arrays(stream, options->target, read_layout, data, error);
+    return pla_read_arrays(stream, options->target, pla_read_npy_layout, data, error);
 }

@@ -38,6 +38,8 @@ int pla_exif_orientation(const uint8_t *tiff, size_t size);
 pla_status pla_read_image(pla_stream *stream, const pla_image_options *options, pla_image *image,
                           pla_error *error);
 
+pla_status pla_set_channels(pla_image *image, size_t channels, pla_error *error);
+
 static inline bool pla_is_image(const pla_stream *stream) {
     return PLA_STARTS_WITH(stream, PLA_PNG_MAGIC) || PLA_STARTS_WITH(stream, PLA_JPEG_MAGIC);
 }

@@ -81,6 +81,18 @@ bool pla_stream_starts_with(const pla_stream *stream, const char *magic, size_t 
     return stream->size >= size && memcmp(stream->buffer, magic, size) == 0;
 }
 
+pla_status pla_refuse_foreign(const pla_stream *stream, pla_error *error) {
+    const char *advice = NULL;
+    if (PLA_STARTS_WITH(stream, "PK\x03\x04"))
+        advice = "is a zip archive, such as .npz or .xlsx; save each array with numpy.save, or the "
+                 "sheet as CSV";
+    else if (PLA_STARTS_WITH(stream, "\0\0\x08"))
+        advice = "is an IDX file; give the folder that holds the images and the labels";
+    else if (PLA_STARTS_WITH(stream, "\xff\xfe") || PLA_STARTS_WITH(stream, "\xfe\xff"))
+        advice = "is UTF-16 text; save it as UTF-8";
+    return advice ? PLA_FAIL(error, PLA_ERROR_DATA, "%s %s", stream->name, advice) : PLA_OK;
+}
+
 bool pla_has_suffix(const char *path, const char *suffix) {
     size_t length = strlen(path);
     return length >= strlen(suffix) && strcasecmp(path + length - strlen(suffix), suffix) == 0;

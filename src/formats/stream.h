@@ -21,6 +21,9 @@ bool pla_stream_starts_with(const pla_stream *stream, const char *magic, size_t 
 #define PLA_STARTS_WITH(stream, literal)                                                           \
     pla_stream_starts_with(stream, literal, sizeof(literal) - 1)
 
+/* Fails, with advice, on files that people try and no reader takes, such as zip archives. */
+pla_status pla_refuse_foreign(const pla_stream *stream, pla_error *error);
+
 /* Whether a file's name ends in `suffix`, in any case. */
 bool pla_has_suffix(const char *path, const char *suffix);
 

@@ -1,0 +1,269 @@
+/* Signals from a table, record by record. Its first records show which columns hold numbers, and
+ * on which line the numbers begin. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/spelling.h"
+#include "data/buffer.h"
+#include "formats/dialect.h"
+#include "formats/records.h"
+#include "formats/signals/sink.h"
+
+#define BLANKS " \t"
+
+enum { SAMPLE_RECORDS = 256 };
+
+typedef enum { NUMBER, WORD, NOTHING } content;
+
+typedef struct {
+    size_t numbers, words, fractions;
+    bool chosen;
+} column;
+
+typedef struct {
+    pla_sink *sink;
+    pla_dialect dialect;
+    pla_record_visitor *visit; /* the pass at hand */
+    bool blank_separated;
+    pla_buffer text, starts; /* a record that was cut at its blanks */
+    size_t records;          /* seen in this pass */
+    column *columns;         /* [dialect.width] */
+    size_t header_line, first_line;
+    pla_buffer picks; /* size_t: the columns that make a signal, in order */
+    float *row;
+} reader;
+
+static content read_cell(const reader *in, const pla_record *record, size_t index, double *number) {
+    const char *cell = index < record->count ? pla_record_cell(record, index) : "";
+    if (pla_parse_number(cell, in->dialect.decimal_mark, number))
+        return NUMBER;
+    *number = NAN;
+    return pla_means_missing(cell) || pla_is_placeholder(cell) ? NOTHING : WORD;
+}
+
+/* ---- Passes over the records ---- */
+
+static pla_status cut_at_blanks(reader *in, const pla_record *whole, pla_record *cut) {
+    pla_error *error = in->sink->error;
+    in->text.size = in->starts.size = 0;
+    for (const char *cell = pla_record_cell(whole, 0); *cell; cell += strspn(cell, BLANKS)) {
+        size_t size = strcspn(cell, BLANKS);
+        PLA_TRY(pla_buffer_append(&in->starts, &in->text.size, sizeof(size_t), error));
+        PLA_TRY(pla_buffer_append(&in->text, cell, size, error));
+        PLA_TRY(pla_buffer_append(&in->text, "", 1, error));
+        cell += size;
+    }
+    *cut = (pla_record){in->text.bytes, in->starts.bytes, in->starts.size / sizeof(size_t),
+                        whole->line};
+    return PLA_OK;
+}
+
+static pla_status pass_on(const pla_record *record, void *context) {
+    reader *in = context;
+    pla_record cut = *record;
+    if (in->blank_separated && record->count == 1)
+        PLA_TRY(cut_at_blanks(in, record, &cut));
+    return in->visit(&cut, in);
+}
+
+static pla_status scan(reader *in, pla_stream *stream, bool peek, pla_record_visitor *visit) {
+    in->visit = visit;
+    in->records = 0;
+    pla_status status =
+        pla_scan_records(stream, in->dialect.delimiter, peek, pass_on, in, in->sink->error);
+    return peek && status == PLA_STOPPED ? PLA_OK : status;
+}
+
+static pla_status go_on_sampling(reader *in) {
+    return ++in->records < SAMPLE_RECORDS ? PLA_OK : PLA_STOPPED;
+}
+
+/* ---- The shape of the table ---- */
+
+/* NumPy's savetxt and MATLAB separate numbers by blanks. */
+static pla_status find_width(const pla_record *record, void *context) {
+    reader *in = context;
+    for (size_t c = 0; c < record->count; c++)
+        if (read_cell(in, record, c, &(double){0}) == WORD)
+            return go_on_sampling(in);
+    in->dialect.width = record->count;
+    return PLA_STOPPED;
+}
+
+static pla_status count_contents(const pla_record *record, void *context) {
+    reader *in = context;
+    for (size_t c = 0; record->count >= in->dialect.width && c < in->dialect.width; c++) {
+        double number;
+        content found = read_cell(in, record, c, &number);
+        in->columns[c].numbers += found == NUMBER;
+        in->columns[c].words += found == WORD;
+        in->columns[c].fractions += number > floor(number);
+    }
+    return go_on_sampling(in);
+}
+
+/* One word may be its name. */
+static bool holds_numbers(const column *each) {
+    return each->numbers > 0 && each->numbers + 1 >= each->words;
+}
+
+/* pandas names its columns 0, 1, 2..., after an empty name for the index. */
+static bool counts_up(const reader *in, const pla_record *record) {
+    size_t indexed = !*pla_record_cell(record, 0), fractions = 0;
+    for (size_t c = indexed; c < in->dialect.width; c++) {
+        char name[PLA_NUMBER_BYTES];
+        (void)snprintf(name, sizeof name, "%zu", c - indexed);
+        if (c >= record->count || strcmp(pla_record_cell(record, c), name) != 0)
+            return false;
+        fractions += in->columns[c].fractions > 0;
+    }
+    return in->dialect.width > 1 && (indexed || fractions == in->dialect.width);
+}
+
+/* A title or a header has more words than numbers where numbers belong, or starts a comment. */
+static bool is_above_data(const reader *in, const pla_record *record) {
+    size_t numbers = 0, words = 0;
+    for (size_t c = 0; c < in->dialect.width; c++) {
+        content found = read_cell(in, record, c, &(double){0});
+        numbers += found == NUMBER && holds_numbers(&in->columns[c]);
+        words += found == WORD && (holds_numbers(&in->columns[c]) || record->count == 1);
+    }
+    return words > numbers || *pla_record_cell(record, 0) == '#';
+}
+
+static pla_status find_first_line(const pla_record *record, void *context) {
+    reader *in = context;
+    bool wide = record->count + 1 >= in->dialect.width && record->count > (in->dialect.width > 1);
+    bool names = !in->header_line && wide && (in->sink->options.header || counts_up(in, record));
+    if (!names && !is_above_data(in, record)) {
+        in->first_line = record->line;
+        return PLA_STOPPED;
+    }
+    if (wide)
+        in->header_line = record->line;
+    return go_on_sampling(in);
+}
+
+/* ---- Choosing columns ---- */
+
+static pla_status pick(reader *in, size_t index) {
+    in->columns[index].chosen = true;
+    return pla_buffer_append(&in->picks, &index, sizeof index, in->sink->error);
+}
+
+/* `item` is a name in `header`, a number from 1, or a range of numbers. */
+static pla_status pick_item(reader *in, const pla_record *header, const char *item, size_t size) {
+    size_t width = in->dialect.width;
+    for (size_t c = 0; header && c < header->count && c < width; c++)
+        if (strlen(pla_record_cell(header, c)) == size &&
+            strncmp(pla_record_cell(header, c), item, size) == 0)
+            return pick(in, c);
+    char *end;
+    size_t first = strtoul(item, &end, 10), last = *end == '-' ? strtoul(end + 1, &end, 10) : first;
+    if (end != item + size || first < 1 || first > last || last > width)
+        return PLA_FAIL(in->sink->error, PLA_ERROR_DATA, "%s has no column \"%.*s\" among its %zu",
+                        in->sink->name, (int)size, item, width);
+    for (; first <= last; first++)
+        PLA_TRY(pick(in, first - 1));
+    return PLA_OK;
+}
+
+static pla_status pick_listed(reader *in, const pla_record *header) {
+    for (const char *item = in->sink->options.columns;; item++) {
+        size_t size = strcspn(item, ",");
+        PLA_TRY(pick_item(in, header, item, size));
+        if (!*(item += size))
+            return PLA_OK;
+    }
+}
+
+/* Leaves out text, an unnamed index, and the empty columns that a spreadsheet adds at the end. */
+static pla_status pick_numbers(reader *in, const pla_record *header) {
+    size_t width = in->dialect.width;
+    while (width > 1 && in->columns[width - 1].numbers + in->columns[width - 1].words == 0)
+        width--;
+    for (size_t c = header && width > 1 && !*pla_record_cell(header, 0); c < width; c++) {
+        if (holds_numbers(&in->columns[c]) || in->columns[c].words <= (header != NULL))
+            PLA_TRY(pick(in, c));
+        else
+            in->sink->origin->text_columns++;
+    }
+    return PLA_OK;
+}
+
+static pla_status begin(reader *in, const pla_record *header) {
+    PLA_TRY(in->sink->options.columns ? pick_listed(in, header) : pick_numbers(in, header));
+    size_t count = in->picks.size / sizeof(size_t);
+    if (count == 0)
+        return PLA_FAIL(in->sink->error, PLA_ERROR_DATA, "%s has no column of numbers",
+                        in->sink->name);
+    if (!(in->row = malloc(count * sizeof *in->row)))
+        return PLA_OUT_OF_MEMORY(in->sink->error);
+    return pla_sink_begin_rows(in->sink, count);
+}
+
+/* ---- The rows ---- */
+
+/* Empty cells at the end may come and go, if they are in no chosen column. */
+static bool has_right_width(const reader *in, const pla_record *record) {
+    for (size_t c = record->count; c < in->dialect.width; c++)
+        if (in->columns[c].chosen)
+            return false;
+    for (size_t c = in->dialect.width; c < record->count; c++)
+        if (*pla_record_cell(record, c))
+            return false;
+    return true;
+}
+
+static pla_status add_record(const pla_record *record, void *context) {
+    reader *in = context;
+    pla_sink *sink = in->sink;
+    if (record->line < in->first_line)
+        return record->line == in->header_line ? begin(in, record) : PLA_OK;
+    if (!in->row)
+        PLA_TRY(begin(in, NULL));
+    if (!has_right_width(in, record))
+        return PLA_FAIL(sink->error, PLA_ERROR_DATA, "%s, line %zu has %zu cell%s, not %zu",
+                        sink->name, record->line, record->count, record->count == 1 ? "" : "s",
+                        in->dialect.width);
+    const size_t *picks = in->picks.bytes;
+    for (size_t i = 0; i < in->picks.size / sizeof *picks; i++) {
+        double number;
+        if (read_cell(in, record, picks[i], &number) == WORD)
+            return PLA_FAIL(sink->error, PLA_ERROR_DATA,
+                            "%s, line %zu, column %zu: \"%.60s\" is not a number", sink->name,
+                            record->line, picks[i] + 1, pla_record_cell(record, picks[i]));
+        if (!pla_sink_accepts(sink, number))
+            return pla_sink_refuse(sink, number, "line", record->line, picks[i] + 1);
+        in->row[i] = (float)number;
+    }
+    return pla_sink_add_row(sink, in->row);
+}
+
+static pla_status read_table(reader *in, pla_stream *stream) {
+    pla_error *error = in->sink->error;
+    PLA_TRY(pla_find_dialect(stream, &in->dialect, error));
+    if (in->dialect.width == 1) {
+        in->blank_separated = true;
+        PLA_TRY(scan(in, stream, true, find_width));
+        in->blank_separated = in->dialect.width > 1;
+    }
+    if (!(in->columns = calloc(in->dialect.width, sizeof *in->columns)))
+        return PLA_OUT_OF_MEMORY(error);
+    PLA_TRY(scan(in, stream, true, count_contents));
+    PLA_TRY(scan(in, stream, true, find_first_line));
+    if (!in->first_line)
+        return PLA_FAIL(error, PLA_ERROR_DATA, "%s has no rows of numbers", stream->name);
+    return scan(in, stream, false, add_record);
+}
+
+pla_status pla_pour_table(pla_stream *stream, pla_sink *sink) {
+    reader in = {.sink = sink};
+    pla_status status = read_table(&in, stream);
+    free(in.text.bytes);
+    free(in.starts.bytes);
+    free(in.picks.bytes);
+    free(in.columns);
+    free(in.row);
+    return status;
+}
