@@ -2,6 +2,7 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "failure.h"
 
@@ -57,16 +58,18 @@ static pla_status read_option(command_line *line, const option *given, pla_error
 
 static pla_status read_operands(command_line *line, pla_error *error) {
     const command *subject = line->command;
-    for (size_t i = 0; subject->operands[i]; i++) {
-        line->operands[i] = poptGetArg(line->parser);
-        if (!line->operands[i] || !*line->operands[i])
-            return WRONG_CALL(error, "%s is missing; see plastica %s --help", subject->operands[i],
-                              subject->name);
-    }
-    const char *extra = poptGetArg(line->parser);
-    if (extra)
-        return WRONG_CALL(error, "unexpected argument \"%s\"; see plastica %s --help", extra,
-                          subject->name);
+    line->operands = poptGetArgs(line->parser);
+    while (line->operands && line->operands[line->operand_count])
+        line->operand_count++;
+    size_t named = 0;
+    for (; subject->operands[named]; named++)
+        if (named == line->operand_count || !*line->operands[named])
+            return WRONG_CALL(error, "%s is missing; see plastica %s --help",
+                              subject->operands[named], subject->name);
+    bool repeats = named > 0 && strstr(subject->operands[named - 1], "...");
+    if (line->operand_count > named && !repeats)
+        return WRONG_CALL(error, "unexpected argument \"%s\"; see plastica %s --help",
+                          line->operands[named], subject->name);
     return PLA_OK;
 }
 

@@ -12,7 +12,7 @@ typedef struct command_line command_line;
 
 typedef struct {
     const char *name, *summary, *example;
-    const char *operands[MOST_OPERANDS + 1]; /* their names; NULL ends */
+    const char *operands[MOST_OPERANDS + 1]; /* their names; NULL ends. A last "X..." repeats */
     pla_status (*run)(command_line *line, pla_error *error);
 } command;
 
@@ -41,8 +41,9 @@ typedef struct {
 struct command_line {
     const command *command;
     int count;
-    const char **words; /* those after the subcommand's name */
-    const char *operands[MOST_OPERANDS];
+    const char **words;    /* those after the subcommand's name */
+    const char **operands; /* NULL ends */
+    size_t operand_count;
     struct poptOption *table;
     poptContext parser;
     char **texts;

@@ -39,8 +39,10 @@ static bool is_idx_file_of(const char *folder_path, const struct stat *file) {
 
 static bool is_read_from(const char *input, const struct stat *file) {
     struct stat other;
-    return input && stat(input, &other) == 0 &&
-           (same_file(file, &other) || is_idx_file_of(input, file));
+    if (!input ||
+        (strcmp(input, "-") == 0 ? fstat(STDIN_FILENO, &other) : stat(input, &other)) != 0)
+        return false;
+    return same_file(file, &other) || is_idx_file_of(input, file);
 }
 
 static pla_status check_folder_of(const char *path, pla_error *error) {
@@ -68,11 +70,54 @@ pla_status output_check(const char *path, const char *const *inputs, size_t coun
     if (S_ISDIR(file.st_mode))
         return cannot_write(path, EISDIR, error);
     for (size_t i = 0; i < count && S_ISREG(file.st_mode); i++)
-        if (is_read_from(inputs[i], &file))
+        if (is_read_from(inputs[i], &file) || (inputs[i] && pla_signals_include(inputs[i], path)))
             return WRONG_CALL(error, "the output %s is also an input", path);
     if (access(path, W_OK) != 0)
         return cannot_write(path, errno, error);
     return S_ISREG(file.st_mode) ? check_folder_of(path, error) : PLA_OK;
+}
+
+/* Whether two paths, of files that may not exist yet, lead to one place. */
+static bool same_place(const char *first, const char *second) {
+    struct stat a, b;
+    if (stat(first, &a) == 0)
+        return S_ISREG(a.st_mode) && stat(second, &b) == 0 && same_file(&a, &b);
+    char one[PATH_MAX], other[PATH_MAX];
+    (void)snprintf(one, sizeof one, "%s", first);
+    (void)snprintf(other, sizeof other, "%s", second);
+    return strcmp(basename(one), basename(other)) == 0 && stat(dirname(one), &a) == 0 &&
+           stat(dirname(other), &b) == 0 && same_file(&a, &b);
+}
+
+pla_status outputs_check(const char *const *paths, size_t path_count, const char *const *inputs,
+                         size_t count, pla_error *error) {
+    for (size_t i = 0; i < path_count; i++) {
+        if (!paths[i])
+            continue;
+        TRY(output_check(paths[i], inputs, count, error));
+        for (size_t j = 0; j < i; j++)
+            if (paths[j] && same_place(paths[i], paths[j]))
+                return WRONG_CALL(error, "%s is named for two outputs", paths[i]);
+    }
+    return PLA_OK;
+}
+
+bool output_ends_in(const char *path, const char *const *endings) {
+    const char *dot = path ? strrchr(path, '.') : NULL;
+    for (; dot && *endings; endings++)
+        if (strcasecmp(dot, *endings) == 0)
+            return true;
+    return false;
+}
+
+bool output_is_picture(const char *path) {
+    return output_ends_in(path, (const char *const[]){".png", ".jpg", ".jpeg", NULL});
+}
+
+pla_status output_check_picture(const char *path, pla_error *error) {
+    if (!output_is_picture(path) && !output_is_stream(path))
+        return WRONG_CALL(error, "%s is to hold a picture: end its name in .png or .jpg", path);
+    return PLA_OK;
 }
 
 pla_status output_flush(FILE *stream, const char *name, pla_error *error) {

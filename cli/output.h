@@ -14,6 +14,17 @@ bool output_is_stream(const char *path);
 pla_status output_check(const char *path, const char *const *inputs, size_t count,
                         pla_error *error);
 
+/* The same for several `paths`, which must differ, and of which some may be NULL. */
+pla_status outputs_check(const char *const *paths, size_t path_count, const char *const *inputs,
+                         size_t count, pla_error *error);
+
+/* Whether `path`, which may be NULL, has one of the `endings`, such as ".png". NULL ends them. */
+bool output_ends_in(const char *path, const char *const *endings);
+bool output_is_picture(const char *path);
+
+/* Fails if a picture written to `path` would not be what its name says. */
+pla_status output_check_picture(const char *path, pla_error *error);
+
 /* Writes to `path`, or to standard output if that is NULL. A file keeps its old content unless all
  * of the new was written. */
 pla_status output_write(const char *path, pla_file_writer *writer, const void *content,

@@ -98,6 +98,12 @@ const char *read_share(const char *text, void *value) {
                                                                   : "a number from 0 to below 1";
 }
 
+const char *read_answer(const char *text, void *value) {
+    bool yes = strcmp(text, "yes") == 0;
+    *(answer *)value = yes ? YES : NO;
+    return yes || strcmp(text, "no") == 0 ? NULL : "yes or no";
+}
+
 const char *read_task(const char *text, void *value) {
     bool classes = strcmp(text, "classes") == 0;
     if (!classes && strcmp(text, "regression") != 0)

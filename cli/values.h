@@ -18,6 +18,8 @@ typedef struct {
     int items[MOST_LISTED + 1]; /* 0 ends */
 } layer_list;
 
+typedef enum { UNANSWERED, NO, YES } answer;
+
 value_reader read_flag;        /* bool */
 value_reader read_text;        /* const char *, which may be empty */
 value_reader read_name;        /* const char *, which may not */
@@ -29,6 +31,7 @@ value_reader read_seed;        /* uint64_t */
 value_reader read_positive;    /* double */
 value_reader read_nonnegative; /* double */
 value_reader read_share;       /* double, in [0, 1) */
+value_reader read_answer;      /* answer */
 value_reader read_task;        /* pla_task */
 
 /* Whether all of `text` is a finite decimal number, such as -1.5e3. */
