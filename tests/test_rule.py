@@ -729,7 +729,7 @@ def test_a_rule_serves_the_estimators(tmp_path):
     y = x[:, 0] * x[:, 1]
     options = {"hidden": (32,), "rule": PredictiveCoding(), "epochs": 60, "learning_rate": 0.01}
     grid = {"rule_options": [{"state_rate": 0}, {"state_rate": 0.1}]}
-    with pytest.warns(TrainingWarning, match="raise.* state.rate"):
+    with pytest.warns(TrainingWarning, match="Raise the rule.s option state.rate"):
         search = GridSearchCV(plastica.Regressor(**options), grid, cv=2).fit(x, y)
     assert search.best_params_ == {"rule_options": {"state_rate": 0.1}}
     assert search.best_score_ > 0.8
