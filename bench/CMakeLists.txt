@@ -8,3 +8,6 @@ target_compile_options(bench-peak PRIVATE -O3 -ffp-contract=fast
 target_link_libraries(bench-peak PRIVATE Threads::Threads)
 
 add_executable(bench-usage usage.c)
+
+add_executable(bench-one-signal one_signal.c)
+target_link_libraries(bench-one-signal PRIVATE plastica)

@@ -18,8 +18,11 @@ enum {
     PATIENCE = 16, /* an atom is dead once this many signals for each atom have not used it */
 };
 #define USUAL_ALPHA 0.1
-/* The n-th of N signals counts (n / N)^FORGETTING times. */
-#define FORGETTING atof(getenv("RHO") ? getenv("RHO") : "8")
+/* The n-th of N signals counts (n / N)^rho times, so about N / (rho + 1) are remembered. rho is as
+ * large as it can be, within these bounds, while that leaves enough signals for each atom. */
+#define LEAST_FORGETTING 2.5
+#define MOST_FORGETTING 12
+#define SIGNALS_FOR_AN_ATOM 16
 /* Rather than fade the sums at each batch, new batches get more weight, up to this. */
 #define MOST_WEIGHT 1e6
 
@@ -199,7 +202,9 @@ static pla_status learn_batch(pla_learner *learner, size_t rows, pla_error *erro
             learner->reports[row].objective > largest ? learner->reports[row].objective : largest;
     }
     double before = (double)progress->signals, after = before + (double)rows;
-    double growth = before > 0 ? pow(after / before, FORGETTING) : 1;
+    double rho = after / (SIGNALS_FOR_AN_ATOM * (double)learner->facts.atoms) - 1;
+    double growth =
+        before > 0 ? pow(after / before, fmin(fmax(rho, LEAST_FORGETTING), MOST_FORGETTING)) : 1;
     double share = 1 - before / after / growth; /* of this batch in the sums */
     progress->signals += rows;
     progress->batches++;

@@ -14,13 +14,15 @@
  * A step is one long chain of dependent instructions, so a group of signals takes each part of it
  * in turn, and the processor overlaps them. All have the same number of slots for atoms, some of
  * them empty (z = 0, and zeros in H), so that every loop's length is predicted. */
-#include <stdlib.h>
-
 #include "sparse/vector/certificate.h"
 
 enum {
     MOST_SLOTS = 256, /* a larger code goes on in float64 */
     MOST_PANELS = MOST_SLOTS / LANES,
+    /* The paths of a group times the atoms. Their rows of G should stay in the first-level cache.
+     */
+    GROUP_ATOMS = 768,
+    MOST_GROUP = 16,
     MOST_TILE = 13, /* the vectors of correlations that are summed at once */
 };
 #define LEAST_PIVOT 2e-5f /* of G_jj: below it, s is mostly rounding */
@@ -68,7 +70,7 @@ static void *create(const pla_problem *problem, pla_arena *memory) {
         most = pla_least(most, problem->nonzeros);
     size_t capacity = (size_t)pla_least(PLA_UNIT * pla_units(most + 2, PLA_UNIT), MOST_SLOTS);
     size_t stride = (size_t)basis->code_stride;
-    int group = getenv("GROUP") ? atoi(getenv("GROUP")) : 16;
+    int group = pla_least(GROUP_ATOMS / (int)stride + 1, MOST_GROUP);
     workspace *w = pla_arena_array(memory, 1, sizeof *w + (size_t)group * sizeof(path));
     if (!w || !(w->b = pla_arena_array(memory, PLA_BLOCK * stride, sizeof(float))))
         return NULL;
@@ -231,7 +233,8 @@ static void give_up(path *p) {
 PLA_INLINE void step(const sweep *s, path *p, const int panels, const bool omp) {
     const ptrdiff_t capacity = s->capacity;
     const int slots = s->slots, j = p->next;
-    const float *row = s->gram + j * s->stride;
+    /* Column j of G, since the scan has just brought the active rows into the cache. */
+    const float *column = s->gram + j, diagonal = column[j * s->stride];
     vec *inverse = p->inverse;
     if (is_active(p, j, panels) || p->used + 1 >= capacity) { /* rounding has won, or H is full */
         give_up(p);
@@ -241,16 +244,16 @@ PLA_INLINE void step(const sweep *s, path *p, const int panels, const bool omp) 
     for (int v = 0; v < panels; v++) {
         vec u = splat(0);
         for (int i = 0; i < slots; i++)
-            u += row[p->atoms[i]] * inverse[v * capacity + i];
+            u += column[p->atoms[i] * s->stride] * inverse[v * capacity + i];
         m.u.panels[v] = u;
     }
     m.weight = 0;
     m.pull = p->c[j] - copysignf(p->alpha, p->c[j]);
-    m.pivot = row[j];
+    m.pivot = diagonal;
     for (int i = 0; i < slots; i++)
-        m.pivot -= row[p->atoms[i]] * m.u.slots[i];
+        m.pivot -= column[p->atoms[i] * s->stride] * m.u.slots[i];
 
-    const float least_pivot = LEAST_PIVOT * row[j];
+    const float least_pivot = LEAST_PIVOT * diagonal;
     m.pivot = m.pivot > 0 ? m.pivot : 0;
     if (!omp || s->problem->positive)
         while (crosses_zero(p, &m, panels) && drop_first(s, p, &m, panels)) {
@@ -285,7 +288,7 @@ PLA_INLINE void step(const sweep *s, path *p, const int panels, const bool omp) 
     }
     if (omp) {
         p->left -= t * m.pull;
-        if (lane_sum(growth)[0] * row[j] * per_pivot > MOST_GROWTH)
+        if (lane_sum(growth)[0] * diagonal * per_pivot > MOST_GROWTH)
             give_up(p);
     }
 }
@@ -436,7 +439,7 @@ PLA_INLINE bool choose(const sweep *s, path *p) {
     } while (0)
 
 PLA_INLINE void follow(sweep *s, path **live, int count, const bool omp) {
-    path *ending[PLA_BLOCK];
+    path *ending[MOST_GROUP];
     uint32_t most_steps = 4 * (uint32_t)s->capacity; /* beyond them, rounding has made a cycle */
     most_steps = s->problem->steps < most_steps ? s->problem->steps : most_steps;
     for (s->slots = 0, s->steps = 0; count; s->steps++) {
@@ -465,7 +468,7 @@ PLA_INLINE void solve_block(const pla_problem *problem, pla_block *block, const 
         .rounding = rounding_of(basis),
     };
     for (int row = 0; row < block->count;) {
-        path *live[PLA_BLOCK];
+        path *live[MOST_GROUP];
         int count = 0;
         for (; row < block->count && count < w->group; row++) {
             pla_signal *signal = &block->signals[row];
