@@ -23,6 +23,7 @@ from bench.workloads import ENOUGH_OF_PEAK
 PEERS = {name: Recipe(f"{__package__}.{name}_forms:forms") for name in ("jax", "torch")}
 TURN_SECONDS, TRIAL_SECONDS = 0.25, 0.05
 SHORT_STEP = 0.01  # only under this many seconds may one thread be faster than two
+CHECK_STEPS = 2  # after more, rounding parts even PyTorch's two layouts of the VGG net by 1%
 LONG_LSTM = replace(LSTM, steps=10 * LSTM.steps)
 
 LINE = "{:24}{:22}{:>15}{:>15}{:>15}{:>8}{:>7}{:>6}  {}"
@@ -89,7 +90,7 @@ def fastest_form(two: Process, one: Process, job: Job, quick: bool) -> Peer:
 
 def checked(side: Ours | Peer, job: Job, start: Losses, samples: list[float]) -> Timing:
     """Adds what a few steps do to the first batch's loss; for a prediction, that loss itself."""
-    form, losses = side.trained(same_work.STEPS if job.trains else 0)
+    form, losses = side.trained(CHECK_STEPS if job.trains else 0)
     changes = losses - start if job.trains else losses
     size = float(np.sqrt(np.mean(changes**2)))
     return Timing(form, samples, same_work.LossChange(float(changes.mean()), size))
