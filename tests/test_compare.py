@@ -7,6 +7,7 @@ import signal
 import subprocess
 import threading
 import time
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -47,8 +48,12 @@ class Scaled(Rule):
 
 
 class Broken(Rule):
+    options = (Option("breaks", 1),)
+
     def step(self, s):
-        raise KeyError("oops")
+        if s.option("breaks"):
+            raise KeyError("oops")
+        s.observe(s.forward().value(s.layers))
 
 
 def without_times(value):
@@ -139,6 +144,11 @@ def test_a_point_of_the_grid_that_diverges_is_not_chosen():
     assert [point["seeds"] for point in result["fa"]["grid"]] == [0, 3]
 
 
+def test_an_exception_costs_only_its_point_of_the_grid():
+    result = compare(X, LABELS, [Broken()], grid={"breaks": [1, 0]}, **SMALL)
+    assert [point["seeds"] for point in result["broken"]["grid"]] == [0, 3]
+
+
 def test_tables_class_weights_and_patience():
     frame = pd.DataFrame({"a": X[:, 0], "b": np.where(X[:, 1] > 0, "up", "down")})
     names = pd.Series(np.array(["x", "y", "z"])[LABELS])
@@ -186,6 +196,15 @@ def test_a_wrong_call_is_refused(rules, options, cause):
         compare(X, LABELS, rules, **options)
 
 
+@pytest.fixture
+def ctrl_c_raises():
+    """A shell makes the jobs in its background ignore it."""
+    usual = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, usual)
+
+
+@pytest.mark.usefixtures("ctrl_c_raises")
 def test_ctrl_c_keeps_the_runs_that_had_ended():
     class Interrupting(Scaled):
         def scale(self, error, gain):
@@ -246,9 +265,8 @@ def test_the_command_fails_without_any_score(plastica, fruit):
 
 
 def catches_ctrl_c(process):
-    with open(f"/proc/{process.pid}/status") as status:
-        caught = next(line for line in status if line.startswith("SigCgt"))
-    return int(caught.split()[1], 16) >> (signal.SIGINT - 1) & 1
+    caught = Path(f"/proc/{process.pid}/status").read_text().partition("SigCgt:")[2]
+    return int(caught.split()[0], 16) >> (signal.SIGINT - 1) & 1
 
 
 def test_the_command_reports_after_ctrl_c(plastica, fruit):

@@ -124,6 +124,46 @@ def test_the_cosine_is_signed():
     assert readings.by_layer("error_angle") == pytest.approx({1: 0, 2: 180, 3: 0}, abs=1e-3)
 
 
+GRAPHS = {
+    "branches": "a: dense 6, tanh, dense 6, add a, layernorm, relu, dense 6, b: tanh, concat b",
+    "tied": "dense 6, tanh, a: dense 6, tanh, dense 6 tie=a, tanh",
+    "pictures": "dense 18, reshape 3 3 2, conv 4 2, batchnorm, relu, maxpool 2, dropout 0.3",
+    "recurrent": "dense 8, reshape 4 2, lstm 3, gru 3",
+}
+
+
+@pytest.mark.parametrize("net", GRAPHS.values(), ids=GRAPHS)
+@pytest.mark.parametrize("rule", ["backprop", "fa", "pc"])
+def test_the_changes_on_any_graph(net, rule):
+    """Against the changes that two networks with the same weights hand to their optimisers."""
+    own, twin = (Network(5, 3, net=net, rule=each, random_state=1) for each in (rule, "backprop"))
+    changes = [network.changes(X, Y) for network in (own, twin)]
+    matrices = [name for name, change in changes[1].items() if len(change) > 1]
+    readings = own.probe(X, Y)
+    layers = {int(re.match(r"layer(\d+)", name)[1]) for name in matrices}
+    assert readings.by_layer("change_angle").keys() == {0, *layers}
+    for layer in layers:
+        names = [name for name in matrices if name.startswith(f"layer{layer}.")]
+        a, b = (
+            np.concatenate([each[name].ravel() for name in names], dtype=float) for each in changes
+        )
+        assert readings.by_layer("change_angle")[layer] == pytest.approx(angle(a, b), abs=0.01)
+    if rule == "fa":
+        assert readings.by_layer("feedback_angle").keys() == layers - {1}
+
+
+def test_errors_after_the_activation_meet_their_like():
+    options = {"placement": "after", "steps": 1, "state_rate": 1e-3}
+    readings = Network(5, 3, 6, activation="tanh", rule="pc", rule_options=options).probe(X, Y)
+    assert readings.by_layer("error_angle") == pytest.approx({1: 0, 2: 0}, abs=0.1)
+    assert readings.by_layer("dead") == {1: 0}
+
+
+def test_a_net_without_slopes_has_no_angles():
+    network = Network(5, 3, 4, activation="step", rule="perceptron", frozen=[1])
+    assert not network.probe(X, Y)
+
+
 def test_a_rule_that_assigns_and_reports_for_itself():
     network = Network(5, 3, 4, rule=Delta())
     squares = np.sum((Y - network.predict(X)) ** 2) / len(X)
@@ -256,6 +296,18 @@ def test_a_blow_up_names_the_option():
 def test_healthy_runs_do_not_warn(rule):
     hidden = () if rule == "perceptron" else (16, 16, 16)
     assert Classifier(hidden=hidden, rule=rule).fit(X, LABELS).score(X, LABELS) > 0.6
+
+
+@pytest.mark.parametrize("net", GRAPHS.values(), ids=GRAPHS)
+@pytest.mark.parametrize("rule", ["backprop", "dfa", "epc"])
+def test_healthy_graphs_do_not_warn(net, rule):
+    assert not warnings_of(lambda: Classifier(net=net, rule=rule, epochs=100).fit(X, LABELS))
+
+
+def test_running_means_are_no_sign_of_a_signal():
+    model = Classifier(net="dense 6, batchnorm, relu, dense 6, relu", rule="pc", epochs=100)
+    (message,) = warnings_of(lambda: model.set_params(rule_options={"steps": 1}).fit(X, LABELS))
+    assert message.startswith("layer 1 gets no signal")
 
 
 def test_layers_that_rest_on_purpose_do_not_warn():

@@ -172,6 +172,17 @@ def test_a_warm_start_ends_a_stopped_fit(rule, tmp_path):
     assert part.history_ == whole.history_
 
 
+@pytest.mark.parametrize(
+    "net",
+    ["dense 18, reshape 3 3 2, conv 4 2, batchnorm, relu, dropout", "dense 8, reshape 4 2, gru 3"],
+)
+def test_graphs_resume(net):
+    options = {"net": net, "rule": "kolen-pollack", "epochs": 4, "warm_start": True}
+    part = Classifier(**options, callbacks=stop_after(2)).fit(X, LABELS).set_params(callbacks=None)
+    resumed = pickle.loads(pickle.dumps(part)).fit(X, LABELS)
+    assert_same(resumed.weights_, Classifier(**options).fit(X, LABELS).weights_)
+
+
 def test_a_warm_start_follows_a_finished_fit():
     options = {"hidden": 6, "schedule": "constant", "batch_size": 16}
     twice = Regressor(**options, epochs=2, warm_start=True).fit(X, X[:, 0]).fit(X, X[:, 0])

@@ -13,8 +13,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from plastica import _parameters
+from plastica._c import rules as c_rules
 from plastica._c.compare import CompareCallback, CompareOptions, Contender, Form
 from plastica._c.model import ModelOptions
+from plastica._c.rules import RuleWriter
 from plastica._c.train import TrainOptions
 from plastica._data import Data, pointer_to
 from plastica._estimator import Estimator
@@ -37,7 +39,7 @@ class Comparison:
     table: str
     result: dict[str, Any]  # what `plastica compare --json` prints
     curves_csv: str
-    exceptions: dict[str, Exception]  # of your own rules, by label
+    exceptions: dict[str, BaseException]  # of your own rules, by label
 
     def __repr__(self) -> str:
         return self.table.rstrip()
@@ -118,9 +120,31 @@ def _kind_of_estimator(y: ArrayLike, task: str | None) -> type[Estimator]:
     return Regressor if task == "regression" or (numeric and not task) else Classifier
 
 
+class _OwnRule:
+    """A user's rule for many runs, of which each gets a fresh start after another's exception."""
+
+    def __init__(self, descriptor: Descriptor) -> None:
+        self._descriptor = descriptor
+        self._exception: BaseException | None = None
+        self._writer = RuleWriter(self._write)
+        self.struct = c_rules.Rule.from_buffer_copy(descriptor.struct)
+        self.struct.write = self._writer
+
+    def first_exception(self) -> BaseException | None:
+        try:
+            self._descriptor.raise_pending()
+        except BaseException as exception:
+            self._exception = self._exception or exception
+        return self._exception
+
+    def _write(self, step: int, context: int) -> None:
+        self.first_exception()
+        self._descriptor.struct.write(step, context)
+
+
 def _contenders(
     rules: Iterable[AnyRule] | Mapping[str, AnyRule],
-) -> tuple[dict[int, Descriptor], ctypes.Array[Contender]]:
+) -> tuple[dict[int, _OwnRule], ctypes.Array[Contender]]:
     """Also gives the users' rules among them, by their places."""
     if isinstance(rules, str) or not isinstance(rules, Iterable):
         raise ValueError(f"rules must be a list or a dict of rules, not {rules!r}")
@@ -128,7 +152,7 @@ def _contenders(
     own, structs = {}, []
     for place, (label, rule) in enumerate(labelled):
         if hasattr(rule, "_descriptor") and not isinstance(rule, type):
-            own[place] = rule._descriptor()
+            own[place] = _OwnRule(rule._descriptor())
             struct = filled(Contender, own_rule=ctypes.pointer(own[place].struct), label=label)
         else:
             struct = filled(Contender, rule=rule, label=label)
@@ -193,7 +217,7 @@ class _Runs(Handle):
     """A `pla_comparison`."""
 
     def make(
-        self, data: Data, options: CompareOptions, own_rules: Mapping[int, Descriptor], bar: bool
+        self, data: Data, options: CompareOptions, own_rules: Mapping[int, _OwnRule], bar: bool
     ) -> Comparison:
         pointer = self._own(lib.comparison_free)
         try:
@@ -210,12 +234,10 @@ class _Runs(Handle):
             raise
         return self._gathered(own_rules)
 
-    def _gathered(self, own_rules: Mapping[int, Descriptor]) -> Comparison:
+    def _gathered(self, own_rules: Mapping[int, _OwnRule]) -> Comparison:
         result, exceptions = json.loads(self._text(Form.JSON)), {}
         for place, rule in own_rules.items():
-            try:
-                rule.raise_pending()
-            except Exception as exception:
+            if (exception := rule.first_exception()) is not None:
                 exceptions[result["rules"][place]["label"]] = exception
         raised = "".join(f"{label} raised {each!r}\n" for label, each in exceptions.items())
         table = self._text(Form.TABLE) + raised

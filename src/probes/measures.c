@@ -75,17 +75,21 @@ double pla_overlap_ratio(pla_overlap sums) {
     return sqrt(sums.own / sums.other);
 }
 
-pla_idle_shares pla_idle_units(const pla_view *activity, const pla_view *slope) {
+pla_idle_shares pla_idle_units(const pla_view *real, const pla_view *activity,
+                               const pla_view *slope) {
     size_t dead = 0, saturated = 0;
     for (size_t unit = 0; unit < slope->columns; unit++) {
-        size_t flat = 0, high = 0;
-        for (size_t r = 0; r < slope->rows; r++)
-            if (fabs(pla_element(slope, r, unit)) <= FLAT) {
-                flat++;
-                high += fabs(pla_element(activity, r, unit)) >= HIGH;
-            }
-        dead += flat == slope->rows && !high;
-        saturated += high && (double)flat >= MOSTLY * (double)slope->rows;
+        size_t rows = 0, flat = 0, high = 0;
+        for (size_t r = 0; r < slope->rows; r++) {
+            if (pla_element(real, r, unit) == 0)
+                continue;
+            bool is_flat = fabs(pla_element(slope, r, unit)) <= FLAT;
+            rows++;
+            flat += is_flat;
+            high += is_flat && fabs(pla_element(activity, r, unit)) >= HIGH;
+        }
+        dead += flat == rows && !high;
+        saturated += high && (double)flat >= MOSTLY * (double)rows;
     }
     double units = (double)slope->columns;
     return (pla_idle_shares){(double)dead / units, (double)saturated / units};

@@ -29,7 +29,8 @@ typedef struct {
 } pla_idle_shares;
 
 /* A unit is a column. It is dead if it is flat and low on every row; and otherwise saturated if it
- * is flat on nine rows in ten, and high on one of those. */
-pla_idle_shares pla_idle_units(const pla_view *activity, const pla_view *slope);
+ * is flat on nine rows in ten, and high on one of those. Rows count where `real` is not 0. */
+pla_idle_shares pla_idle_units(const pla_view *real, const pla_view *activity,
+                               const pla_view *slope);
 
 #endif

@@ -9,7 +9,7 @@
 
 /* Copies of what a step showed. One that it did not show has no values. */
 typedef struct {
-    pla_view error, activity, slope;
+    pla_view error, real, activity, slope;
 } layer_record;
 
 typedef struct {
@@ -22,9 +22,8 @@ typedef struct {
 } record;
 
 struct pla_prober {
-    pla_step reference;
-    bool has_reference;
-    pla_rehearsal of_rule, of_reference;
+    pla_step reference, census;
+    pla_rehearsal of_rule, of_reference, of_census; /* without a step if the net allows none */
 
     /* During one probe: */
     record rule, backprop;
@@ -95,8 +94,11 @@ static bool see_reference(const pla_sight *sight, void *context) {
     if (sight->note->kind != PLA_NOTE_SERIES)
         return keep(prober, &prober->backprop, sight);
     layer_record *layer = &prober->backprop.layers[sight->note->layer];
-    bool is_slope = strcmp(sight->note->name, PLA_SLOPE_SERIES) == 0;
-    return replace(prober, is_slope ? &layer->slope : &layer->activity, &sight->value);
+    const char *name = sight->note->name;
+    pla_view *copy = strcmp(name, PLA_SLOPE_SERIES) == 0  ? &layer->slope
+                     : strcmp(name, PLA_REAL_SERIES) == 0 ? &layer->real
+                                                          : &layer->activity;
+    return replace(prober, copy, &sight->value);
 }
 
 /* ---- Comparing ---- */
@@ -149,8 +151,8 @@ static pla_overlap overlap_of_changes(const pla_prober *prober, int parameter) {
 }
 
 static void join(pla_overlap *sums, pla_overlap more) {
-    *sums = (pla_overlap){sums->product + more.product, sums->own + more.own,
-                          sums->other + more.other};
+    *sums =
+        (pla_overlap){sums->product + more.product, sums->own + more.own, sums->other + more.other};
 }
 
 static void report_changes(pla_prober *prober, int layer, pla_overlap sums) {
@@ -176,7 +178,8 @@ static void compare_units(pla_prober *prober, int layer) {
     if (!reference->slope.values || reference->slope.rows != reference->activity.rows ||
         reference->slope.columns != reference->activity.columns)
         return;
-    pla_idle_shares idle = pla_idle_units(&reference->activity, &reference->slope);
+    pla_idle_shares idle =
+        pla_idle_units(&reference->real, &reference->activity, &reference->slope);
     report(prober, "dead", layer, idle.dead);
     report(prober, "saturated", layer, idle.saturated);
 }
@@ -194,8 +197,10 @@ static pla_status measure(pla_prober *prober, const pla_sample *sample, pla_erro
         !start_record(prober, &prober->backprop, (size_t)layers))
         return PLA_OUT_OF_MEMORY(error);
     PLA_TRY(pla_rehearse(&prober->of_rule, sample, NULL, error));
-    if (prober->has_reference)
+    if (prober->of_reference.step)
         PLA_TRY(pla_rehearse(&prober->of_reference, sample, NULL, error));
+    if (prober->of_census.step)
+        PLA_TRY(pla_rehearse(&prober->of_census, sample, NULL, error));
     pla_overlap all_changes = {0};
     for (int layer = 1; layer <= layers; layer++) {
         compare_feedback(prober, layer);
@@ -220,16 +225,25 @@ pla_status pla_probe(pla_prober *prober, const pla_sample *sample, size_t steps_
     return status;
 }
 
+/* After an attempt to write `own` that ended in `status`. */
+static pla_status take_on(pla_prober *prober, pla_rehearsal *rehearsal, const pla_step *own,
+                          pla_status status) {
+    if (status == PLA_OK)
+        *rehearsal =
+            (pla_rehearsal){own, .listener = {is_not_of_a_pass, see_reference, .context = prober}};
+    return status == PLA_ERROR_OPTION ? PLA_OK : status;
+}
+
 pla_status pla_prober_create(const pla_step *step, pla_prober **made, pla_error *error) {
     pla_prober *prober = *made = calloc(1, sizeof *prober);
     if (!prober)
         return PLA_OUT_OF_MEMORY(error);
-    prober->of_rule = (pla_rehearsal){step, .listener = {is_not_of_a_pass, see_rule, .context = prober}};
-    prober->of_reference =
-        (pla_rehearsal){&prober->reference, .listener = {is_not_of_a_pass, see_reference, .context = prober}};
-    pla_status status = pla_write_reference(&prober->reference, step, error);
-    prober->has_reference = status == PLA_OK;
-    return status == PLA_ERROR_OPTION ? PLA_OK : status;
+    prober->of_rule =
+        (pla_rehearsal){step, .listener = {is_not_of_a_pass, see_rule, .context = prober}};
+    PLA_TRY(take_on(prober, &prober->of_reference, &prober->reference,
+                    pla_write_reference(&prober->reference, step, error)));
+    return take_on(prober, &prober->of_census, &prober->census,
+                   pla_write_census(&prober->census, step, error));
 }
 
 void pla_prober_free(pla_prober *prober) {
@@ -237,6 +251,8 @@ void pla_prober_free(pla_prober *prober) {
         return;
     pla_rehearsal_free(&prober->of_rule);
     pla_rehearsal_free(&prober->of_reference);
+    pla_rehearsal_free(&prober->of_census);
     pla_step_free(&prober->reference);
+    pla_step_free(&prober->census);
     free(prober);
 }

@@ -2,8 +2,10 @@
 
 #include <math.h>
 
-enum { MARKS = 256 };     /* for each tensor */
-#define CLEAR_MOVE 1e-3   /* of the layer that moved most; below it, learning as a whole has ended */
+enum { MARKS = 256 }; /* for each tensor */
+#define CLEAR_MOVE                                                                                 \
+    1e-3                 /* of the layer that moved most; below it, learning as a whole has ended  \
+                          */
 #define STILL_SHARE 1e-5 /* of that move */
 
 static size_t marks_of(const pla_view *tensor) {
@@ -32,7 +34,8 @@ static bool find_written(pla_signal_watch *watch, pla_arena *memory) {
     for (int i = 0; written && i < step->program.call_count; i++)
         written[step->program.calls[i].out] = true;
     for (int i = 0; written && i < graph->parameter_count; i++)
-        watch->is_written[graph->parameters[i].layer] |= written[step->lasting.tensors[i]];
+        if (!graph->parameters[i].shape.measured)
+            watch->is_written[graph->parameters[i].layer] |= written[step->lasting.tensors[i]];
     return written != NULL;
 }
 
@@ -74,6 +77,8 @@ void pla_signal_look(pla_signal_watch *watch) {
         watch->moves[layer] = -1;
     for (size_t i = 0; i < (size_t)brief->graph->parameter_count; i++) {
         const pla_parameter *parameter = &brief->graph->parameters[i];
+        if (parameter->shape.measured)
+            continue;
         double move = move_of(&brief->weights[i], &watch->marks[i * MARKS],
                               brief->optimizer->decay > 0 && !parameter->shape.bias);
         watch->moves[parameter->layer] = fmax(watch->moves[parameter->layer], move);

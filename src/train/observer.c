@@ -1,9 +1,13 @@
+#include <math.h>
 #include <string.h>
 
 #include "probes/trace.h"
 #include "train/trainer.h"
 
-enum { PROBED_ROWS = 256, SETTLED_ROWS = 8, MOST_NAMED_LAYERS = 8 };
+enum { SETTLED_ROWS = 8, MOST_NAMED_LAYERS = 8 };
+
+/* A probe takes as many rows as have that many numbers in all layers, within these bounds. */
+enum { PROBED_NUMBERS = 1 << 20, LEAST_PROBED_ROWS = 16, PROBED_ROWS = 256 };
 
 /* Checks come ever more rarely: after 32 steps, 128 more, 640 more and so on, and at a run's end.
  * A signal may need a step for each layer that it crosses. */
@@ -21,7 +25,17 @@ static pla_sample spread_sample(const pla_trainer *trainer, const pla_lesson *le
     for (size_t i = 0; i < sample.count; i++)
         rows[i] = examples->rows[i * examples->count / sample.count];
     pla_next_scalars(trainer, sample.count, sample.scalars);
+    sample.scalars[PLA_FED_CARRY] = 0; /* these rows follow no others */
     return sample;
+}
+
+static size_t rows_to_probe(const pla_graph *graph) {
+    double numbers = 0;
+    for (int site = 0; site < graph->site_count; site++) {
+        pla_shape shape = graph->nodes[graph->sites[site]].shape;
+        numbers += (double)pla_positions(shape) * shape.channels;
+    }
+    return (size_t)fmin(PROBED_ROWS, fmax(LEAST_PROBED_ROWS, PROBED_NUMBERS / numbers));
 }
 
 /* ---- Probes ---- */
@@ -37,7 +51,7 @@ static pla_status probe(pla_trainer *trainer, const pla_lesson *lesson, pla_erro
         }
     }
     uint32_t rows[PROBED_ROWS];
-    pla_sample sample = spread_sample(trainer, lesson, rows, PROBED_ROWS);
+    pla_sample sample = spread_sample(trainer, lesson, rows, rows_to_probe(&trainer->model->graph));
     return pla_probe(observer->prober, &sample, pla_steps_done(trainer), &observer->readings,
                      error);
 }
