@@ -37,12 +37,14 @@ pla_range pla_share(int size, int batch, int thread, int threads) {
 }
 
 /* Skipping costs a load for each multiply-add, where a tile shares each load among its rows. With
- * a batch of one or two there is little to share, and every zero saves a row of the weights. */
+ * a batch of one or two there is little to share, and every zero saves a row of the weights. A
+ * result of one vector would make each term wait for the last. */
 bool pla_skips_zeros(const pla_program *program, const pla_call *product) {
     const pla_tensor_info *left = &program->tensors[product->in[0]];
     if (left->rows >= 0 || product->windowing || left->columns < 4 * PLA_UNIT ||
         product->form == PLA_RIGHT_TRANSPOSED)
         return false;
-    return left->density < PLA_SPARSE ||
+    bool is_narrow = program->tensors[product->out].columns <= PLA_UNIT;
+    return (left->density < PLA_SPARSE && !is_narrow) ||
            (pla_rows_at(left, program->batch) <= 2 && product->form == PLA_PLAIN);
 }
