@@ -34,36 +34,51 @@ void pla_overlap_add_transposed(pla_overlap *sums, const pla_view *feedback,
             add_pair(sums, pla_element(feedback, c, r), pla_element(weight, r, c));
 }
 
-static double row_product(const pla_view *a, size_t row_of_a, const pla_view *b, size_t row_of_b) {
-    enum { LANES = 8 }; /* sums that do not wait for each other */
-    const float *x = a->values + row_of_a * a->stride, *y = b->values + row_of_b * b->stride;
-    double lanes[LANES] = {0}, sum = 0;
-    size_t c = 0;
-    for (; c + LANES <= a->columns; c += LANES)
-        for (size_t i = 0; i < LANES; i++)
-            lanes[i] += (double)x[c + i] * y[c + i];
-    for (; c < a->columns; c++)
-        sum += (double)x[c] * y[c];
-    for (size_t i = 0; i < LANES; i++)
-        sum += lanes[i];
-    return sum;
+bool pla_make_view(pla_view *view, size_t rows, size_t columns, pla_arena *memory) {
+    size_t stride = (size_t)pla_stride((int)columns);
+    *view = (pla_view){"", pla_arena_array(memory, rows, stride * sizeof(float)), rows, columns,
+                       stride};
+    return view->values != NULL;
 }
 
-void pla_overlap_add_sent_back(pla_overlap *sums, const pla_view *error, const pla_view *feedback,
-                               const pla_view *weight, double *room) {
-    if (!stands_in_for(feedback, weight) || !error->values || error->columns != weight->columns)
-        return;
-    for (size_t row = 0; row < error->rows; row++) {
-        for (size_t input = 0; input < weight->rows; input++)
-            room[input] = 0;
-        for (size_t unit = 0; unit < error->columns; unit++) {
-            double e = pla_element(error, row, unit);
-            for (size_t input = 0; e != 0 && input < weight->rows; input++)
-                room[input] += e * pla_element(feedback, unit, input);
-        }
-        for (size_t input = 0; input < weight->rows; input++)
-            add_pair(sums, room[input], row_product(error, row, weight, input));
-    }
+static void write_product(pla_program *program, pla_product_form form, pla_tensor left,
+                          const pla_view *right, const pla_view *result) {
+    pla_tensor product = pla_product(program, form, left, pla_external(program, right), PLA_NONE);
+    PLA_MAP(program, PLA_COPY, .out = pla_external(program, result), .in = {product});
+}
+
+/* Runs a program that has no data. */
+static pla_status run_once(pla_program *program, const pla_device *device, pla_error *error) {
+    pla_runner *runner;
+    PLA_TRY(pla_runner_create(device, program, 1, &runner, error));
+    pla_status status = runner->load(runner, NULL, error);
+    if (status == PLA_OK)
+        status = runner->run(runner, &(pla_feed){(uint32_t[]){0}, .count = 1}, &(double){0}, error);
+    if (status == PLA_OK)
+        status = runner->store(runner, error);
+    pla_runner_free(runner);
+    return status;
+}
+
+pla_status pla_overlap_add_sent_back(pla_overlap *sums, const pla_view *layers_error,
+                                     const pla_view *feedback, const pla_view *weight,
+                                     pla_arena *memory, pla_error *error) {
+    if (!stands_in_for(feedback, weight) || !layers_error->values ||
+        layers_error->columns != weight->columns)
+        return PLA_OK;
+    const pla_device *processor;
+    PLA_TRY(pla_find_device(NULL, &processor, error));
+    pla_view by_feedback, by_weight;
+    if (!pla_make_view(&by_feedback, layers_error->rows, weight->rows, memory) ||
+        !pla_make_view(&by_weight, layers_error->rows, weight->rows, memory))
+        return PLA_OUT_OF_MEMORY(error);
+    pla_program program = pla_program_start(1);
+    pla_tensor e = pla_external(&program, layers_error);
+    write_product(&program, PLA_PLAIN, e, feedback, &by_feedback);
+    write_product(&program, PLA_RIGHT_TRANSPOSED, e, weight, &by_weight);
+    PLA_TRY(run_once(&program, processor, error));
+    pla_overlap_add(sums, &by_feedback, &by_weight);
+    return PLA_OK;
 }
 
 double pla_overlap_angle(pla_overlap sums) {

@@ -36,15 +36,14 @@ struct pla_prober {
 /* ---- Listening ---- */
 
 /* sum += times × value, where a sum with no values, or of another shape, starts at zero. */
-static bool add(pla_prober *prober, pla_view *sum, double times, const pla_view *value) {
-    if (!sum->values || sum->rows != value->rows || sum->columns != value->columns)
-        *sum = (pla_view){
-            "", pla_arena_array(&prober->memory, value->rows, value->columns * sizeof(float)),
-            value->rows, value->columns, value->columns};
-    for (size_t r = 0; sum->values && r < sum->rows; r++)
+static bool add(pla_prober *prober, pla_view *sum, float times, const pla_view *value) {
+    if ((!sum->values || sum->rows != value->rows || sum->columns != value->columns) &&
+        !pla_make_view(sum, value->rows, value->columns, &prober->memory))
+        return false;
+    for (size_t r = 0; r < sum->rows; r++)
         for (size_t c = 0; c < sum->columns; c++)
-            sum->values[r * sum->stride + c] += (float)times * value->values[r * value->stride + c];
-    return sum->values != NULL;
+            sum->values[r * sum->stride + c] += times * value->values[r * value->stride + c];
+    return true;
 }
 
 static bool replace(pla_prober *prober, pla_view *copy, const pla_view *value) {
@@ -114,22 +113,20 @@ static void report(pla_prober *prober, const char *name, int layer, double value
         prober->out_of_memory = true;
 }
 
-static void compare_feedback(pla_prober *prober, int layer) {
+static pla_status compare_feedback(pla_prober *prober, int layer, pla_error *error) {
     const pla_brief *brief = brief_of(prober);
     pla_overlap sent_back = {0}, matrices = {0};
     for (int i = 0; i < brief->graph->parameter_count; i++) {
         const pla_view *weight = &brief->weights[i], *feedback = &prober->rule.weights[i].feedback;
         if (brief->graph->parameters[i].layer != layer || !feedback->values)
             continue;
-        double *room = pla_arena_array(&prober->memory, weight->rows, sizeof *room);
-        prober->out_of_memory |= !room;
-        if (room)
-            pla_overlap_add_sent_back(&sent_back, &prober->rule.layers[layer].error, feedback,
-                                      weight, room);
+        PLA_TRY(pla_overlap_add_sent_back(&sent_back, &prober->rule.layers[layer].error, feedback,
+                                          weight, &prober->memory, error));
         pla_overlap_add_transposed(&matrices, feedback, weight);
     }
     report(prober, "feedback_angle", layer, pla_overlap_angle(sent_back));
     report(prober, "matrix_angle", layer, pla_overlap_angle(matrices));
+    return PLA_OK;
 }
 
 /* Of a weight that the rule leaves alone, the change is zero. */
@@ -203,7 +200,7 @@ static pla_status measure(pla_prober *prober, const pla_sample *sample, pla_erro
         PLA_TRY(pla_rehearse(&prober->of_census, sample, NULL, error));
     pla_overlap all_changes = {0};
     for (int layer = 1; layer <= layers; layer++) {
-        compare_feedback(prober, layer);
+        PLA_TRY(compare_feedback(prober, layer, error));
         join(&all_changes, compare_changes(prober, layer));
         compare_units(prober, layer);
     }
