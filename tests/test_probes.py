@@ -285,6 +285,22 @@ def test_a_layer_that_dies_later_is_noticed():
     assert message.startswith("layer 1 gets no signal")
 
 
+@pytest.mark.parametrize("mended", [False, True])
+def test_settling_that_diverges_for_a_moment_counts_if_it_does_harm(mended):
+    def disturb(progress):
+        if progress.epoch == 10:
+            saved.update({name: tensor.copy() for name, tensor in model.weights_.items()})
+            model.weights_["layer2.weight"] *= 100
+        if progress.epoch == 11:
+            for name, tensor in model.weights_.items():
+                tensor[...] = saved[name] + (0 if mended or "weight" in name else 2)
+
+    saved = {}
+    model = Regressor(hidden=8, rule="pc", epochs=14, learning_rate=1e-4, callbacks=[disturb])
+    messages = warnings_of(lambda: model.fit(X, Y))
+    assert [message[:17] for message in messages] == ([] if mended else ["settling diverges"])
+
+
 def test_a_blow_up_names_the_option():
     model = Regressor(hidden=(8, 8), rule="pc", rule_options={"state_rate": 2, "steps": 500})
     with pytest.warns(TrainingWarning, match="settling"), pytest.raises(DivergedError) as failure:

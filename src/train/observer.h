@@ -1,21 +1,15 @@
-/* The trainer's side of plastica/probes.h: when to probe and to check, and what to warn of. */
+/* The trainer's side of plastica/probes.h: when to probe, and on which rows. */
 #ifndef PLA_TRAIN_OBSERVER_H
 #define PLA_TRAIN_OBSERVER_H
 
-#include "probes/energy.h"
 #include "probes/prober.h"
-#include "probes/signal.h"
+#include "train/warnings.h"
 
 typedef struct {
+    bool has_begun;
     pla_prober *prober; /* NULL until it is needed */
     pla_readings readings;
-
-    bool has_begun;
-    size_t last_check, next_check; /* in steps done */
-    pla_signal_watch signal;
-    pla_energy_watch energy;
-    const char *signal_warning, *settling_warning; /* NULL until there is cause */
-    bool signal_told, settling_told;
+    pla_health health;
 } pla_observer;
 
 /* Before a trainer's first step; later calls do nothing. */
@@ -27,5 +21,11 @@ size_t pla_steps_to_next_probe(const pla_trainer *trainer);
 /* After some steps. */
 pla_status pla_observe(pla_trainer *trainer, pla_error *error);
 void pla_observer_free(pla_observer *observer);
+
+/* Up to `most` of the trainer's rows, evenly spread. `rows` is their memory. */
+pla_sample pla_sample_of(const pla_trainer *trainer, uint32_t *rows, size_t most);
+
+/* Never, for a trainer that is fed. */
+bool pla_run_has_ended(const pla_trainer *trainer);
 
 #endif

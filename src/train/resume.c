@@ -81,7 +81,7 @@ static void copy_values(const pla_view *to, const pla_view *from) {
 /* ---- Into the checkpoint ---- */
 
 static bool is_under_way(const pla_trainer *trainer) {
-    return !trainer->fed && trainer->lesson.progress.step < trainer->lesson.progress.steps;
+    return !trainer->fed && !pla_run_has_ended(trainer);
 }
 
 static json_t *describe_place(const pla_trainer *trainer) {
