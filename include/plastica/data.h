@@ -22,6 +22,33 @@ typedef enum { PLA_TASK_AUTO, PLA_TASK_CLASSES, PLA_TASK_REGRESSION } pla_task;
 PLA_API pla_status pla_data_from_arrays(const pla_array *inputs, const pla_array *targets,
                                         pla_data **data, pla_error *error);
 
+typedef struct {
+    /* The axes of one row, ended by 0: {28, 28}, or {steps, channels}. Targets whose first axis is
+     * the steps belong each to its step. */
+    size_t inputs[3], targets[2];
+    /* "pictures" [height, width, channels], "sequences" [steps, channels], either of them with
+     * "-channels-first", "symbols" [steps] for whole numbers that are tokens, or "columns". By
+     * default the axes tell (docs/data.md), or else the call fails. */
+    const char *layout;
+    /* [rows]: where each sequence ends; what follows is not read. By default that is before any
+     * last steps that are all NaN, or negative symbols. */
+    const size_t *lengths;
+} pla_shape_options;
+
+/* Makes the rows of `pla_data_from_arrays` pictures or sequences. Of `pla_data_from_texts`, it
+ * reads only `targets`, whose steps are then those of the longest text. */
+PLA_API pla_status pla_data_set_shape(pla_data *data, const pla_shape_options *options,
+                                      pla_error *error);
+
+/* Copies `texts` [rows], in UTF-8, as sequences of characters. `targets` is not copied, and may be
+ * NULL. */
+PLA_API pla_status pla_data_from_texts(const char *const *texts, size_t rows,
+                                       const pla_array *targets, pla_data **data, pla_error *error);
+
+/* Copies one long text, in UTF-8. It is a single row, in which each character is the target of the
+ * one before. */
+PLA_API pla_status pla_data_from_text(const char *text, pla_data **data, pla_error *error);
+
 /* A column of a table: numbers, with NaN for a missing one; or, if `numbers` is NULL, text, as an
  * index into `words` for each row, with a negative one for a missing cell. */
 typedef struct {
@@ -38,7 +65,7 @@ PLA_API pla_status pla_data_from_table(const pla_table_column *columns, size_t c
                                        size_t targets, size_t rows, pla_data **data,
                                        pla_error *error);
 
-/* Gives words to the targets of `pla_data_from_arrays`, which must be one column of integers: label
+/* Gives words to the targets of `pla_data_from_arrays`, which must be integers: label
  * i is then words[i]. The words must outlive the data set, and have no spaces around them. */
 PLA_API pla_status pla_data_name_labels(pla_data *data, const char *const *words, size_t count,
                                         pla_error *error);
@@ -52,11 +79,20 @@ PLA_API pla_status pla_data_from_task(const char *name, pla_data **data, pla_err
 
 /* Holds out `share` of the rows at random, and the same share of each class. The parts refer to
  * `data`, which must outlive them. `*held_out` is NULL where no row can be spared, as in a truth
- * table. */
+ * table. Equal texts stay together, and of one long text it holds out the end. */
 PLA_API pla_status pla_data_split(const pla_data *data, pla_task task, double share, uint64_t seed,
                                   pla_data **training, pla_data **held_out, pla_error *error);
 
 PLA_API size_t pla_data_rows(const pla_data *data);
+
+/* The steps in a sequence, and 1 for any other row; 0 past the last row. */
+PLA_API size_t pla_data_length(const pla_data *data, size_t row);
+
+/* What names the row: its text, or its picture's file. NULL if nothing does. */
+PLA_API const char *pla_data_row_name(const pla_data *data, size_t row);
+
+/* What its reader skipped or resized, as one line for the user; or NULL. */
+PLA_API const char *pla_data_note(const pla_data *data);
 PLA_API void pla_data_free(pla_data *data);
 
 #endif

@@ -8,6 +8,7 @@
 typedef struct {
     size_t unseen_categories;   /* cells with a category that training never saw */
     size_t rows_without_target; /* left out of a score */
+    size_t unseen_symbols;      /* characters or tokens that training never saw */
 } pla_remarks;
 
 typedef struct {

@@ -2,7 +2,7 @@
 #ifndef PLA_BASE_ARENA_H
 #define PLA_BASE_ARENA_H
 
-#include <stddef.h>
+#include "plastica/base.h"
 
 typedef struct {
     struct pla_arena_block *blocks;
@@ -12,15 +12,15 @@ typedef struct {
 
 /* `count` zeroed items, aligned to a cache line if they fill one. NULL if the size overflows or
  * memory runs out. */
-void *pla_arena_array(pla_arena *arena, size_t count, size_t size);
+PLA_API void *pla_arena_array(pla_arena *arena, size_t count, size_t size);
 
 /* Formatted text, or NULL. */
-char *pla_arena_print(pla_arena *arena, const char *format, ...)
+PLA_API char *pla_arena_print(pla_arena *arena, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
 
-void pla_arena_free(pla_arena *arena);
+PLA_API void pla_arena_free(pla_arena *arena);
 
 /* In bytes. The system promises more, and kills the process that uses it. */
-double pla_machine_memory(void);
+PLA_API double pla_machine_memory(void);
 
 #endif

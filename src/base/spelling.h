@@ -13,7 +13,7 @@ PLA_API bool pla_parse_number(const char *text, char mark, double *number);
 void pla_format_number(double number, char text[PLA_NUMBER_BYTES]);
 
 /* Whether a model's JSON can hold `text`. NULL is not text. */
-bool pla_is_utf8(const char *text);
+PLA_API bool pla_is_utf8(const char *text);
 
 /* Order and equality of text, but for the case of ASCII letters. */
 int pla_compare_letters(const char *a, const char *b);

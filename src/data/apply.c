@@ -4,29 +4,49 @@
 #include <math.h>
 
 #include "base/status.h"
-#include "data/feature.h"
+#include "data/steps.h"
+#include "data/windows.h"
 
 enum { DENSITY_ROWS = 64, RECENT_LABEL_BITS = 8, NO_LABEL = -2 };
 
 /* The inputs or the targets, on their way from the data set to a source. */
 typedef struct {
     pla_features features;
+    const pla_data *data; /* the data set, or `of_steps` */
     const pla_array *array;
-    size_t *places; /* [features]: each one's column in `array` */
+    size_t *places;     /* [features]: each one's column in `array` */
+    size_t steps, room; /* the rows of `array` in an example, and the steps it gets in the source */
     pla_source *source;
+    pla_data of_steps;
 } side;
 
 typedef struct {
+    const pla_transform *transform;
     const pla_data *data;
+    const pla_apply_options *options;
     pla_examples *examples;
     uint32_t *rows;  /* [examples->count] */
-    int32_t *labels; /* [the arrays' rows], if classes are wanted */
+    int32_t *labels; /* [the rows of the targets' array], if classes are wanted */
     bool packed;     /* example i lies in row i of the sources, not in its row of the data set */
     pla_error *error;
 } encoding;
 
-static pla_column column_of(const encoding *job, const side *part, size_t feature) {
-    return (pla_column){job->data, part->array, part->places[feature]};
+static pla_column column_of(const side *part, size_t feature) {
+    return (pla_column){part->data, part->array, part->places[feature]};
+}
+
+/* The rows of `array` that hold something, from row × steps on. */
+static size_t length_of(const encoding *job, const side *part, size_t row) {
+    return part->data != job->data && job->data->starts ? pla_row_length(job->data, row)
+                                                        : part->steps;
+}
+
+static size_t source_rows(const encoding *job) {
+    return job->packed ? job->examples->count : job->data->inputs.rows;
+}
+
+static size_t slot_of(const encoding *job, size_t example) {
+    return job->packed ? example : job->rows[example];
 }
 
 static pla_status allocate(encoding *job, size_t count, size_t size, void **items) {
@@ -42,28 +62,33 @@ typedef struct {
     int32_t label;
 } recent_label;
 
-/* Gives each row its class, or NO_LABEL. Equal cells are looked up only once. */
+/* Equal cells are looked up only once. */
+static int32_t find_label(const side *targets, size_t row, recent_label *recent) {
+    pla_column column = column_of(targets, 0);
+    double cell = pla_stored_cell(column, row);
+    uint64_t key;
+    memcpy(&key, &cell, sizeof key);
+    key = ~key;
+    recent_label *seen = &recent[key * UINT64_C(0x9e3779b97f4a7c15) >> (64 - RECENT_LABEL_BITS)];
+    bool rounded = fabs(cell) >= 0x1p53; /* and so it may stand for several integers */
+    if (seen->key != key || !key || rounded) {
+        seen->key = key;
+        if (!pla_find_cell_level(&targets->features.items->levels, column, row, &seen->label))
+            seen->label = NO_LABEL;
+    }
+    return seen->label;
+}
+
+/* Gives each row, or each of its steps, its class or NO_LABEL. */
 static pla_status find_labels(encoding *job, const side *targets) {
     void *memory;
     PLA_TRY(allocate(job, targets->array->rows, sizeof *job->labels, &memory));
-    int32_t *labels = job->labels = memory;
+    job->labels = memory;
     recent_label recent[1 << RECENT_LABEL_BITS] = {{0}};
-    pla_column column = column_of(job, targets, 0);
     for (size_t i = 0; i < job->data->count; i++) {
-        size_t row = job->data->rows[i];
-        double cell = pla_stored_cell(column, row);
-        uint64_t key;
-        memcpy(&key, &cell, sizeof key);
-        key = ~key;
-        recent_label *seen =
-            &recent[key * UINT64_C(0x9e3779b97f4a7c15) >> (64 - RECENT_LABEL_BITS)];
-        bool rounded = fabs(cell) >= 0x1p53; /* and so it may stand for several integers */
-        if (seen->key != key || !key || rounded) {
-            seen->key = key;
-            if (!pla_find_cell_level(&targets->features.items->levels, column, row, &seen->label))
-                seen->label = NO_LABEL;
-        }
-        labels[row] = seen->label;
+        size_t row = job->data->rows[i], first = row * targets->steps;
+        for (size_t at = first; at < first + length_of(job, targets, row); at++)
+            job->labels[at] = find_label(targets, at, recent);
     }
     return PLA_OK;
 }
@@ -72,10 +97,28 @@ static pla_status has_target(const encoding *job, const side *targets, size_t ro
     *present = !job->labels || job->labels[row] != NO_LABEL;
     for (size_t t = 0; !job->labels && t < targets->features.count && *present; t++) {
         double number;
-        PLA_TRY(pla_cell_number(column_of(job, targets, t), row, &number, job->error));
+        PLA_TRY(pla_cell_number(column_of(targets, t), row, &number, job->error));
         *present = !isnan(number);
     }
     return PLA_OK;
+}
+
+/* The loss passes over the padding alone, so a sequence needs a target at each of its steps. */
+static pla_status has_targets(const encoding *job, const side *targets, size_t row, bool *present) {
+    if (targets->data == job->data)
+        return has_target(job, targets, row, present);
+    size_t length = length_of(job, targets, row), found = 0, gap = 0;
+    for (size_t at = row * targets->steps; at < row * targets->steps + length; at++) {
+        PLA_TRY(has_target(job, targets, at, present));
+        found += *present;
+        gap = *present ? gap : at;
+    }
+    *present = found > 0;
+    if (found == 0 || found == length)
+        return PLA_OK;
+    return pla_cell_error(column_of(targets, 0), gap,
+                          "is missing, but a sequence needs a target at every step or at none",
+                          job->error);
 }
 
 static pla_status choose_rows(encoding *job, const side *targets) {
@@ -88,7 +131,7 @@ static pla_status choose_rows(encoding *job, const side *targets) {
         bool present;
         if (targets->array && pla_row_weight(data, data->rows[i]) == 0)
             continue;
-        PLA_TRY(has_target(job, targets, data->rows[i], &present));
+        PLA_TRY(has_targets(job, targets, data->rows[i], &present));
         if (present)
             job->rows[examples->count++] = data->rows[i];
         else
@@ -141,17 +184,18 @@ static bool scales_finitely(const float *values, const float *offset, const floa
 
 /* Points the source at the array, if it can. */
 static pla_status try_to_borrow(encoding *job, const side *part) {
-    if (!part->array || !is_plain(part))
+    bool padded = part->data != job->data && job->examples->shape.ragged;
+    if (!part->array || padded || part->room != part->steps || !is_plain(part))
         return PLA_OK;
     const pla_array *array = part->array;
-    size_t columns = array->columns;
+    size_t columns = array->columns * part->steps;
     void *memory;
     PLA_TRY(allocate(job, 2 * columns, sizeof(float), &memory));
     float *offset = memory, *scale = offset + columns;
     bool identity = true, floats = array->type == PLA_FLOAT32;
     for (size_t c = 0; c < columns; c++) {
-        offset[c] = (float)part->features.items[c].offset;
-        scale[c] = (float)part->features.items[c].scale;
+        offset[c] = (float)part->features.items[c % array->columns].offset;
+        scale[c] = (float)part->features.items[c % array->columns].scale;
         identity &= offset[c] == 0 && scale[c] == 1;
     }
     for (size_t i = 0; floats && i < job->examples->count; i++)
@@ -160,7 +204,7 @@ static pla_status try_to_borrow(encoding *job, const side *part) {
             return PLA_OK;
     *part->source = (pla_source){floats ? PLA_SOURCE_FLOATS : PLA_SOURCE_BYTES,
                                  array->values,
-                                 array->rows,
+                                 array->rows / part->steps,
                                  columns,
                                  identity ? NULL : offset,
                                  .scale = identity ? NULL : scale};
@@ -190,7 +234,7 @@ static pla_status encode_number(const pla_feature *feature, pla_column column, s
 static pla_status encode_row(encoding *job, const side *part, size_t row, float *out) {
     for (size_t i = 0; i < part->features.count; i++) {
         const pla_feature *feature = &part->features.items[i];
-        pla_column column = column_of(job, part, i);
+        pla_column column = column_of(part, i);
         int32_t level;
         if (feature->kind == PLA_FEATURE_NUMBER) {
             PLA_TRY(encode_number(feature, column, row, out, job->error));
@@ -210,30 +254,72 @@ static pla_status encode_row(encoding *job, const side *part, size_t row, float 
 static pla_status encode(encoding *job, const side *part) {
     if (!part->array || part->source->values)
         return PLA_OK;
-    size_t count = job->examples->count, rows = job->packed ? count : part->array->rows;
-    size_t columns = pla_features_width(part->features);
+    size_t width = pla_features_width(part->features), columns = part->room * width;
     void *values;
-    PLA_TRY(allocate(job, rows, columns * sizeof(float), &values));
-    *part->source = (pla_source){PLA_SOURCE_FLOATS, values, rows, columns, NULL, .scale = NULL};
-    for (size_t i = 0; i < count; i++) {
-        size_t row = job->rows[i], slot = job->packed ? i : row;
-        PLA_TRY(encode_row(job, part, row, (float *)values + slot * columns));
+    PLA_TRY(allocate(job, source_rows(job), columns * sizeof(float), &values));
+    *part->source = (pla_source){PLA_SOURCE_FLOATS, values, source_rows(job), .columns = columns};
+    for (size_t i = 0; i < job->examples->count; i++) {
+        size_t row = job->rows[i], length = length_of(job, part, row);
+        float *out = (float *)values + slot_of(job, i) * columns;
+        for (size_t step = 0; step < length; step++)
+            PLA_TRY(encode_row(job, part, row * part->steps + step, out + step * width));
     }
     return PLA_OK;
 }
 
-static void place_labels(encoding *job, const side *targets) {
-    size_t count = job->examples->count;
-    for (size_t i = 0; job->packed && i < count; i++)
-        job->labels[i] = job->labels[job->rows[i]];
-    *targets->source = (pla_source){.type = PLA_SOURCE_LABELS,
-                                    .values = job->labels,
-                                    .rows = job->packed ? count : job->data->inputs.rows,
-                                    .columns = pla_features_width(targets->features)};
+/* Makes the source one of labels, all negative so far. */
+static pla_status start_labels(encoding *job, const side *part, size_t classes, int32_t **labels) {
+    void *memory;
+    PLA_TRY(allocate(job, source_rows(job), part->room * sizeof **labels, &memory));
+    *labels = memset(memory, -1, source_rows(job) * part->room * sizeof **labels);
+    *part->source =
+        (pla_source){PLA_SOURCE_LABELS, memory, source_rows(job), classes, .steps = part->room};
+    return PLA_OK;
+}
+
+static pla_status place_labels(encoding *job, const side *targets) {
+    int32_t *labels;
+    PLA_TRY(start_labels(job, targets, pla_features_width(targets->features), &labels));
+    for (size_t i = 0; i < job->examples->count; i++)
+        memcpy(labels + slot_of(job, i) * targets->room,
+               job->labels + job->rows[i] * targets->steps,
+               length_of(job, targets, job->rows[i]) * sizeof *labels);
+    return PLA_OK;
+}
+
+static pla_status place_symbols(encoding *job, const side *inputs) {
+    const pla_data *data = job->data;
+    const pla_alphabet *alphabet = &job->transform->alphabet;
+    int32_t *labels;
+    PLA_TRY(start_labels(job, inputs, alphabet->count, &labels));
+    for (size_t i = 0; i < job->examples->count; i++) {
+        int32_t *out = labels + slot_of(job, i) * inputs->room;
+        for (size_t at = data->starts[job->rows[i]]; at < data->starts[job->rows[i] + 1]; at++) {
+            *out = pla_alphabet_find(alphabet, data->codes[at]);
+            job->examples->remarks.unseen_symbols += *out++ < 0;
+        }
+    }
+    return PLA_OK;
+}
+
+static size_t steps_in(const encoding *job, const side *inputs, size_t example) {
+    return job->data->starts ? pla_row_length(job->data, job->rows[example]) : inputs->steps;
+}
+
+static pla_status place_lengths(encoding *job, const side *inputs) {
+    void *lengths;
+    PLA_TRY(allocate(job, source_rows(job), sizeof(float), &lengths));
+    for (size_t i = 0; i < job->examples->count; i++)
+        ((float *)lengths)[slot_of(job, i)] = (float)steps_in(job, inputs, i);
+    job->examples->lengths =
+        (pla_source){PLA_SOURCE_FLOATS, lengths, source_rows(job), .columns = 1};
+    return PLA_OK;
 }
 
 static double sample_density(const pla_examples *examples) {
     const pla_source *source = &examples->inputs;
+    if (source->type == PLA_SOURCE_LABELS)
+        return 1 / (double)source->columns;
     size_t sampled = examples->count < DENSITY_ROWS ? examples->count : DENSITY_ROWS, nonzero = 0;
     for (size_t i = 0; i < sampled; i++) {
         size_t row = examples->rows[i * examples->count / sampled];
@@ -245,42 +331,129 @@ static double sample_density(const pla_examples *examples) {
 
 /* ---- The whole ---- */
 
-static pla_status find_targets(encoding *job, const pla_transform *transform, side *targets) {
-    targets->features = transform->targets;
-    PLA_TRY(pla_match_targets(transform, job->data, &targets->array, targets->places, job->error));
-    return pla_transform_task(transform) == PLA_TASK_CLASSES ? find_labels(job, targets) : PLA_OK;
+static void take_steps(const encoding *job, pla_side which, size_t steps, side *part) {
+    part->of_steps = pla_steps_of(job->data, which, steps);
+    part->data = &part->of_steps;
+    part->array = which == PLA_INPUTS ? &part->of_steps.inputs : &part->of_steps.targets;
+    part->steps = part->room = steps;
+    for (size_t i = 0; i < part->features.count; i++)
+        part->places[i] = i;
 }
 
-static pla_status apply(encoding *job, const pla_transform *transform, bool with_targets) {
-    pla_examples *examples = job->examples;
-    void *places;
-    PLA_TRY(
-        allocate(job, transform->inputs.count + transform->targets.count, sizeof(size_t), &places));
-    side inputs = {transform->inputs, &job->data->inputs, places, &examples->inputs};
-    side targets = {.places = inputs.places + inputs.features.count, .source = &examples->targets};
-    PLA_TRY(pla_match_inputs(transform, job->data, inputs.places, job->error));
-    if (with_targets)
-        PLA_TRY(find_targets(job, transform, &targets));
-    PLA_TRY(choose_rows(job, &targets));
-    if (with_targets && job->data->weights)
-        PLA_TRY(gather_weights(job));
-    PLA_TRY(try_to_borrow(job, &inputs));
-    PLA_TRY(try_to_borrow(job, &targets));
-    if (job->labels)
-        place_labels(job, &targets);
-    PLA_TRY(encode(job, &inputs));
-    PLA_TRY(encode(job, &targets));
-    for (size_t i = 0; job->packed && i < examples->count; i++)
-        job->rows[i] = (uint32_t)i;
-    examples->density = sample_density(examples);
+static pla_status find_inputs(encoding *job, side *inputs) {
+    const pla_transform *transform = job->transform;
+    const pla_data *data = job->data;
+    job->examples->shape = pla_transform_input_shape(transform);
+    /* Pictures are columns too, to a model that was trained on them flattened. */
+    if (transform->form == PLA_FORM_COLUMNS && !data->codes && !data->shape.ragged &&
+        !pla_has_planes(data->form))
+        return pla_match_inputs(transform, data, inputs->places, job->error);
+    pla_shape shape;
+    PLA_TRY(pla_match_shape(transform, data, &shape, job->error));
+    take_steps(job, PLA_INPUTS, (size_t)pla_positions(shape), inputs);
+    if (data->codes)
+        inputs->array = NULL;
     return PLA_OK;
 }
 
-pla_status pla_transform_apply(const pla_transform *transform, const pla_data *data,
-                               bool with_targets, pla_examples *examples, pla_error *error) {
-    *examples = (pla_examples){0};
-    encoding job = {.data = data, .examples = examples, .packed = true, .error = error};
-    pla_status status = apply(&job, transform, with_targets);
+static pla_status match_step_targets(encoding *job, size_t steps, side *targets) {
+    const pla_data *data = job->data;
+    if (job->transform->form == PLA_FORM_TEXT)
+        return PLA_FAIL(job->error, PLA_ERROR_DATA,
+                        "%s has several texts, but the model learns from one", data->origin);
+    if (data->targets.columns != steps * targets->features.count)
+        return PLA_FAIL(job->error, PLA_ERROR_DATA,
+                        "%s has %zu targets in a row, but the model has %zu at each of %zu steps",
+                        data->origin, data->targets.columns, targets->features.count, steps);
+    take_steps(job, PLA_TARGETS, steps, targets);
+    return PLA_OK;
+}
+
+static pla_status find_targets(encoding *job, size_t steps, side *targets) {
+    const pla_transform *transform = job->transform;
+    targets->features = transform->targets;
+    PLA_TRY(transform->step_targets ? match_step_targets(job, steps, targets)
+                                    : pla_match_targets(transform, job->data, &targets->array,
+                                                        targets->places, job->error));
+    return pla_transform_task(transform) == PLA_TASK_CLASSES ? find_labels(job, targets) : PLA_OK;
+}
+
+static size_t round_up(size_t count, size_t grain) {
+    return grain ? (count + grain - 1) / grain * grain : count;
+}
+
+/* Sequences get the steps of the longest that was chosen, in whole windows if they are to be cut.
+ */
+static pla_status make_room(encoding *job, side *inputs, side *targets) {
+    pla_examples *examples = job->examples;
+    size_t shortest = SIZE_MAX, longest = 1, window = job->options->window;
+    for (size_t i = 0; i < examples->count; i++) {
+        size_t steps = steps_in(job, inputs, i);
+        shortest = steps < shortest ? steps : shortest;
+        longest = steps > longest ? steps : longest;
+    }
+    bool cut = window && window < longest;
+    examples->shape.ragged |= shortest < longest || (cut && longest % window);
+    size_t room = round_up(longest, cut ? window : examples->shape.ragged * job->options->grain);
+    if (room * (size_t)job->transform->shape.channels > 2 * PLA_MOST_COLUMNS)
+        return PLA_FAIL(job->error, PLA_ERROR_DATA, "%s: %zu steps are too many", job->data->origin,
+                        room);
+    examples->shape.width = (int)room;
+    examples->windows = cut ? room / window : 1;
+    inputs->room = room;
+    if (targets->data != job->data)
+        targets->room = room;
+    return PLA_OK;
+}
+
+static pla_status fill_sources(encoding *job, const side *inputs, const side *targets) {
+    PLA_TRY(try_to_borrow(job, inputs));
+    PLA_TRY(try_to_borrow(job, targets));
+    if (job->labels)
+        PLA_TRY(place_labels(job, targets));
+    if (job->data->codes)
+        PLA_TRY(place_symbols(job, inputs));
+    if (job->examples->shape.ragged)
+        PLA_TRY(place_lengths(job, inputs));
+    PLA_TRY(encode(job, inputs));
+    return encode(job, targets);
+}
+
+static pla_status apply(encoding *job) {
+    const pla_transform *transform = job->transform;
+    const pla_data *data = job->data;
+    pla_examples *examples = job->examples;
+    if (data->form == PLA_FORM_TEXT && transform->form == PLA_FORM_TEXT)
+        return pla_cut_text(transform, data, job->options, examples, job->error);
+    void *places;
+    PLA_TRY(
+        allocate(job, transform->inputs.count + transform->targets.count, sizeof(size_t), &places));
+    side inputs = {transform->inputs,          data, &data->inputs, places, 1, 1,
+                   .source = &examples->inputs};
+    side targets = {
+        {0}, data, NULL, inputs.places + inputs.features.count, 1, 1, .source = &examples->targets};
+    PLA_TRY(find_inputs(job, &inputs));
+    if (job->options->with_targets)
+        PLA_TRY(find_targets(job, inputs.steps, &targets));
+    PLA_TRY(choose_rows(job, &targets));
+    if (job->options->with_targets && data->weights)
+        PLA_TRY(gather_weights(job));
+    if (examples->shape.kind == PLA_SEQUENCE)
+        PLA_TRY(make_room(job, &inputs, &targets));
+    PLA_TRY(fill_sources(job, &inputs, &targets));
+    for (size_t i = 0; job->packed && i < examples->count; i++)
+        job->rows[i] = (uint32_t)i;
+    examples->density = sample_density(examples);
+    return examples->windows > 1 ? pla_cut_windows(examples, job->options->window, job->error)
+                                 : PLA_OK;
+}
+
+pla_status pla_transform_apply_with(const pla_transform *transform, const pla_data *data,
+                                    const pla_apply_options *options, pla_examples *examples,
+                                    pla_error *error) {
+    *examples = (pla_examples){.windows = 1};
+    encoding job = {transform, data, options, examples, .packed = true, .error = error};
+    pla_status status = apply(&job);
     if (status != PLA_OK)
         pla_examples_free(examples);
     return status;

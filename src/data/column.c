@@ -23,9 +23,14 @@ pla_status pla_cell_error(pla_column column, size_t row, const char *problem, pl
                         data->origin, data->table.lines ? "line" : "row",
                         data->table.lines ? data->table.lines[row] : row + 1,
                         pla_table_name(&data->table, column.index), value, problem);
+    const char *role = column.array == &data->inputs ? "inputs" : "targets";
+    if (data->steps_in_row)
+        return PLA_FAIL(error, PLA_ERROR_DATA,
+                        "%s, row %zu, position %zu, channel %zu of the %s: %s %s", data->origin,
+                        row / data->steps_in_row + 1, row % data->steps_in_row + 1,
+                        column.index + 1, role, value, problem);
     return PLA_FAIL(error, PLA_ERROR_DATA, "%s, row %zu, column %zu of the %s: %s %s", data->origin,
-                    row + 1, column.index + 1, column.array == &data->inputs ? "inputs" : "targets",
-                    value, problem);
+                    row + 1, column.index + 1, role, value, problem);
 }
 
 pla_status pla_cell_number(pla_column column, size_t row, double *number, pla_error *error) {

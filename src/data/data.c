@@ -6,6 +6,8 @@
 #include "base/status.h"
 
 void pla_data_free_parts(const pla_data *parts) {
+    pla_arena memory = parts->memory;
+    pla_arena_free(&memory);
     if (!parts->owner)
         return;
     free((void *)parts->inputs.values);
@@ -39,7 +41,8 @@ static pla_status check_array(const pla_array *array, const char *origin, const 
 
 static pla_status check_parts(const pla_data *parts, pla_error *error) {
     const pla_array *targets = &parts->targets;
-    PLA_TRY(check_array(&parts->inputs, parts->origin, "inputs", error));
+    if (!parts->codes)
+        PLA_TRY(check_array(&parts->inputs, parts->origin, "inputs", error));
     if (!targets->values && !targets->rows && !targets->columns)
         return PLA_OK;
     PLA_TRY(check_array(targets, parts->origin, "targets", error));
@@ -64,6 +67,7 @@ pla_data *pla_data_view(const pla_data *whole, size_t count, uint32_t **rows) {
     *view = *whole;
     view->weights = weights ? memcpy(weights, whole->weights, weight_bytes) : NULL;
     view->owner = false;
+    view->memory = (pla_arena){0};
     view->rows = *rows = (uint32_t *)(view + 1);
     view->count = count;
     view->origin = memcpy(*rows + count, whole->origin, origin_bytes);
@@ -81,6 +85,7 @@ pla_status pla_data_create(const pla_data *parts, pla_data **data, pla_error *er
     for (size_t row = 0; row < parts->inputs.rows; row++)
         rows[row] = (uint32_t)row;
     (*data)->owner = parts->owner;
+    (*data)->memory = parts->memory;
     return PLA_OK;
 }
 
@@ -96,6 +101,20 @@ pla_status pla_data_from_arrays(const pla_array *inputs, const pla_array *target
 
 size_t pla_data_rows(const pla_data *data) {
     return data->count;
+}
+
+size_t pla_data_length(const pla_data *data, size_t row) {
+    if (row >= data->count)
+        return 0;
+    return data->starts ? pla_row_length(data, data->rows[row]) : 1;
+}
+
+const char *pla_data_row_name(const pla_data *data, size_t row) {
+    return data->row_names && row < data->count ? data->row_names[data->rows[row]] : NULL;
+}
+
+const char *pla_data_note(const pla_data *data) {
+    return data->note;
 }
 
 void pla_data_free(pla_data *data) {

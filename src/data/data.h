@@ -4,7 +4,8 @@
 
 #include <string.h>
 
-#include "plastica.h"
+#include "base/arena.h"
+#include "data/form.h"
 
 #define PLA_MOST_ROWS ((size_t)UINT32_MAX)
 #define PLA_MOST_COLUMNS ((size_t)1 << 20)
@@ -30,20 +31,44 @@ struct pla_data {
     pla_table table;
     const char *const *label_words; /* what integer targets stand for, or NULL */
     const char *origin;             /* for messages: the file's name */
-    bool image;                     /* a row is known to be a picture */
     bool indivisible;               /* every row is needed to learn the task */
     bool owner;                     /* frees the arrays and the table */
     const uint32_t *rows;           /* [count], ascending */
     size_t count;
     double *weights; /* [inputs.rows], or NULL; each view owns a copy */
+
+    /* Unless the form is columns, a row of `inputs` has this shape, with the channels last. A
+     * sequence is padded to the shape's width. */
+    pla_form form;
+    pla_shape shape;
+    const size_t *starts;  /* [inputs.rows + 1], of sequences: the steps before each row */
+    const int32_t *codes;  /* [starts[inputs.rows]]: symbols, which then stand in for `inputs` */
+    bool step_targets;     /* a row of `targets` has as many steps as the shape */
+    bool dense_by_default; /* pictures for which a dense net is the custom */
+    size_t steps_in_row;   /* in a view from steps.h; else 0 */
+
+    const char *text_column;      /* where a table had its texts, if it has a header */
+    const char *const *row_names; /* [inputs.rows], or NULL */
+    const char *note;
+    pla_arena memory; /* what it owns beside the arrays and the table; a view starts with none */
 };
+
+static inline size_t pla_type_size(pla_type type) {
+    return type == PLA_UINT8 ? 1 : type == PLA_INT32 || type == PLA_FLOAT32 ? 4 : 8;
+}
+
+/* A sequence's steps, or a picture's pixels. */
+static inline size_t pla_row_length(const pla_data *data, size_t row) {
+    return data->starts ? data->starts[row + 1] - data->starts[row]
+                        : (size_t)pla_positions(data->shape);
+}
 
 /* Refuses an empty size, and one beyond the limits. `role` is "inputs" or "targets". */
 pla_status pla_check_size(size_t rows, size_t columns, const char *origin, const char *role,
                           pla_error *error);
 
 /* A data set of all the rows in `parts`, whose `rows` and `count` are not read. If `parts->owner`,
- * it takes the arrays and the table, even when it fails. */
+ * it takes the arrays and the table, and in any case the memory, even when it fails. */
 PLA_API pla_status pla_data_create(const pla_data *parts, pla_data **data, pla_error *error);
 
 /* Frees what `parts` owns, for a reader that gives up. */

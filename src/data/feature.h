@@ -2,7 +2,7 @@
 #ifndef PLA_DATA_FEATURE_H
 #define PLA_DATA_FEATURE_H
 
-#include "data/levels.h"
+#include "data/alphabet.h"
 #include "data/transform.h"
 
 typedef enum { PLA_FEATURE_NUMBER, PLA_FEATURE_CATEGORY, PLA_FEATURE_IGNORED } pla_feature_kind;
@@ -24,14 +24,26 @@ typedef struct {
 } pla_features;
 
 struct pla_transform {
-    pla_features inputs;
+    pla_features inputs;  /* of pictures and sequences, one for each channel; of symbols, none */
     pla_features targets; /* numbers, or one category whose levels are the classes */
     bool table, header;   /* of the training data */
     /* Where the training table had its other columns, to match a table by position. */
     size_t *target_positions; /* [targets.count], not counting the weights */
     size_t weight_position;   /* or PLA_NO_COLUMN */
+
+    pla_form form;
+    pla_shape shape; /* unless the form is columns; its channels are the data's */
+    bool step_targets;
+    pla_alphabet alphabet;
+    const char *text_column; /* may be NULL */
     pla_arena memory;
 };
+
+/* The steps in a window of text, unless a trainer asks for others. */
+enum { PLA_USUAL_UNROLL = 50 };
+
+/* Makes the next character the target, once the alphabet is known. */
+pla_status pla_target_next_character(pla_transform *transform, pla_error *error);
 
 /* The numbers that a feature, or all of them, become. */
 size_t pla_feature_width(const pla_feature *feature);
@@ -41,6 +53,7 @@ typedef enum {
     PLA_SCALE_NOTHING,
     PLA_SCALE_INPUTS,
     PLA_SCALE_FIRST_INPUTS, /* more rows may follow, in which a constant column varies */
+    PLA_SCALE_PIXELS,       /* the channels of pictures, from a sample */
     PLA_SCALE_TARGETS,
 } pla_scaling;
 
@@ -52,6 +65,11 @@ pla_status pla_fit_scaling(pla_column first, pla_features features, pla_scaling 
 /* Finds each input feature's column among the inputs of `data`. */
 pla_status pla_match_inputs(const pla_transform *transform, const pla_data *data, size_t *columns,
                             pla_error *error);
+
+/* The shape in which the model reads the rows of `data`, unless it takes columns. A flat array may
+ * stand for the pictures or sequences that it would be if they were flattened. */
+pla_status pla_match_shape(const pla_transform *transform, const pla_data *data, pla_shape *shape,
+                           pla_error *error);
 
 /* Finds each target's column, and the array that holds them, once the inputs have matched. */
 pla_status pla_match_targets(const pla_transform *transform, const pla_data *data,

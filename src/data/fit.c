@@ -6,13 +6,18 @@
 #include "base/status.h"
 #include "data/builder.h"
 #include "data/feature.h"
+#include "data/free_text.h"
 #include "data/labels.h"
+#include "data/steps.h"
 
-/* With fewer different values than these, a column is never taken for an identifier. */
-enum { FEWEST_IDENTIFIERS = 20, FEWEST_IDENTIFIER_CLASSES = 100 };
+/* With fewer different values than these, a target is never taken for an identifier. */
+enum { FEWEST_IDENTIFIER_CLASSES = 100 };
 
 /* Fewer rows than these do not show that a column is constant. */
 enum { FEWEST_TELLING_ROWS = 30 };
+
+/* Pictures are scaled by a sample with about so many pixels, and at least so many pictures. */
+enum { SAMPLE_PIXELS = 1 << 19, FEWEST_SAMPLED = 256 };
 
 typedef struct {
     const pla_data *data;
@@ -47,25 +52,14 @@ static pla_status ignore(pla_feature *feature, const char *reason) {
 
 /* ---- Inputs ---- */
 
-static bool names_an_identifier(const char *name) {
-    static const char *const names[] = {"id", "index", "row", "#", "column 1", "Unnamed: 0"};
-    for (size_t i = 0; i < PLA_COUNT(names); i++)
-        if (pla_same_letters(name, names[i]))
-            return true;
-    const char *end = name + strlen(name);
-    return end - name > 3 &&
-           (pla_same_letters(end - 3, "_id") || pla_same_letters(end - 3, " id") ||
-            strcmp(end - 2, "Id") == 0 || strcmp(end - 2, "ID") == 0);
-}
-
 /* In a file sorted by its target, a serial number would give the answer away. */
 static bool is_serial_number(pla_column column, const char *name) {
-    if (!column.data->table.header || !names_an_identifier(name))
+    if (!column.data->table.header || !pla_names_an_identifier(name))
         return false;
     for (size_t row = 1; row < column.array->rows; row++)
         if (!(pla_cell(column, row) >= pla_cell(column, row - 1) + 1))
             return false;
-    return column.array->rows >= FEWEST_IDENTIFIERS;
+    return column.array->rows >= PLA_FEWEST_IDENTIFIERS;
 }
 
 static pla_status fit_category(fitting *fit, pla_column column, pla_feature *feature) {
@@ -78,19 +72,15 @@ static pla_status fit_category(fitting *fit, pla_column column, pla_feature *fea
     size_t count = feature->levels.count;
     if (count == 0)
         return ignore(feature, "it is empty");
-    if (count >= FEWEST_IDENTIFIERS && 2 * count > filled)
+    if (pla_mostly_differ(count, filled))
         return ignore(feature, "most of its values differ, like an identifier or free text");
     feature->kind = PLA_FEATURE_CATEGORY;
     PLA_TRY(pla_levels_keep(&feature->merged, &fit->transform->memory, fit->error));
     return pla_levels_keep(&feature->levels, &fit->transform->memory, fit->error);
 }
 
-static bool is_input(const pla_table *table, size_t column) {
-    return column != table->weight && !pla_is_among(column, table->targets, table->target_count);
-}
-
 static pla_status fit_table_column(fitting *fit, pla_column column, pla_feature *feature) {
-    if (!is_input(&fit->data->table, column.index))
+    if (!pla_is_input(&fit->data->table, column.index))
         return ignore(feature, "it is not an input");
     bool numeric;
     PLA_TRY(name_feature(fit, column, feature));
@@ -107,7 +97,7 @@ static pla_status keep_only_inputs(fitting *fit) {
     pla_transform *transform = fit->transform;
     size_t kept = 0;
     for (size_t c = 0; c < transform->inputs.count; c++)
-        if (is_input(table, c))
+        if (pla_is_input(table, c))
             transform->inputs.items[kept++] = transform->inputs.items[c];
     transform->inputs.count = kept;
     transform->weight_position = table->weight;
@@ -150,6 +140,40 @@ static pla_status fit_inputs(fitting *fit) {
     return PLA_FAIL(fit->error, PLA_ERROR_DATA,
                     "%s has no column to learn from: \"%s\" is ignored because %s", data->origin,
                     inputs->items->name, inputs->items->reason);
+}
+
+static pla_status fit_channels(fitting *fit) {
+    const pla_data *data = fit->data;
+    bool pictures = data->shape.kind == PLA_IMAGE;
+    size_t sampled = FEWEST_SAMPLED + SAMPLE_PIXELS / (size_t)pla_positions(data->shape);
+    pla_data steps;
+    PLA_TRY(pla_list_steps(data, PLA_INPUTS, pictures ? sampled : SIZE_MAX, &fit->scratch, &steps,
+                           fit->error));
+    PLA_TRY(make_features(fit, steps.inputs.columns, &fit->transform->inputs));
+    return pla_fit_scaling((pla_column){&steps, &steps.inputs, 0}, fit->transform->inputs,
+                           pictures && !fit->options->unscaled ? PLA_SCALE_PIXELS
+                                                               : input_scaling(fit),
+                           &fit->scratch, fit->error);
+}
+
+static pla_status fit_shaped_inputs(fitting *fit) {
+    const pla_data *data = fit->data;
+    pla_transform *transform = fit->transform;
+    transform->shape = data->shape;
+    transform->step_targets = data->step_targets;
+    if (data->form == PLA_FORM_TEXT)
+        transform->shape.width = PLA_USUAL_UNROLL;
+    else if (data->starts) /* one row, or the first of several feeds, proves no fixed length */
+        transform->shape.ragged |= data->count == 1 || fit->options->classes ||
+                                   pla_row_length(data, 0) < (size_t)data->shape.width;
+    if (data->text_column) {
+        transform->text_column = pla_arena_print(&transform->memory, "%s", data->text_column);
+        if (!transform->text_column)
+            return PLA_OUT_OF_MEMORY(fit->error);
+    }
+    return data->codes
+               ? pla_alphabet_collect(data, &transform->memory, &transform->alphabet, fit->error)
+               : fit_channels(fit);
 }
 
 /* ---- Targets ---- */
@@ -234,24 +258,44 @@ static pla_status fit_target(fitting *fit, pla_task task, pla_column column, pla
     return PLA_OK;
 }
 
+/* `fit->data` is now whatever has a row for each target: the data set, or its steps. */
+static pla_status fit_targets(fitting *fit, pla_task task) {
+    pla_features *targets = &fit->transform->targets;
+    PLA_TRY(make_features(fit, pla_target_count(fit->data), targets));
+    for (size_t t = 0; t < targets->count; t++)
+        PLA_TRY(fit_target(fit, task, pla_target_column(fit->data, t), &targets->items[t]));
+    return PLA_OK;
+}
+
 /* ---- The whole ---- */
 
-static pla_status fit_all(fitting *fit) {
+static pla_status fit_text(fitting *fit) {
+    if (fit->options->classes || fit->options->task == PLA_TASK_REGRESSION)
+        return PLA_FAIL(fit->error, PLA_ERROR_OPTION,
+                        "%s is a text, whose classes are its own characters", fit->data->origin);
+    PLA_TRY(fit_shaped_inputs(fit));
+    return pla_target_next_character(fit->transform, fit->error);
+}
+
+static pla_status fit_all(fitting *fit, pla_data *steps) {
     const pla_model_options *options = fit->options;
+    const pla_data *data = fit->data, *labelled = data->step_targets ? steps : data;
     pla_transform *transform = fit->transform;
+    transform->form = data->form;
+    transform->weight_position = PLA_NO_COLUMN;
+    if (data->form == PLA_FORM_TEXT)
+        return fit_text(fit);
     if (options->classes && options->task == PLA_TASK_REGRESSION)
         return PLA_FAIL(fit->error, PLA_ERROR_OPTION, "classes are given for a regression");
+    if (data->step_targets)
+        PLA_TRY(pla_list_steps(data, PLA_TARGETS, SIZE_MAX, &fit->scratch, steps, fit->error));
     pla_task task = options->classes ? PLA_TASK_CLASSES : options->task;
-    PLA_TRY(pla_resolve_task(fit->data, &task, fit->error));
-    transform->table = pla_is_table(fit->data);
-    transform->header = fit->data->table.header;
-    transform->weight_position = PLA_NO_COLUMN;
-    PLA_TRY(fit_inputs(fit));
-    PLA_TRY(make_features(fit, pla_target_count(fit->data), &transform->targets));
-    for (size_t t = 0; t < transform->targets.count; t++)
-        PLA_TRY(
-            fit_target(fit, task, pla_target_column(fit->data, t), &transform->targets.items[t]));
-    return PLA_OK;
+    PLA_TRY(pla_resolve_task(labelled, &task, fit->error));
+    transform->table = pla_is_table(data) && data->form == PLA_FORM_COLUMNS;
+    transform->header = transform->table && data->table.header;
+    PLA_TRY(data->form == PLA_FORM_COLUMNS ? fit_inputs(fit) : fit_shaped_inputs(fit));
+    fit->data = labelled;
+    return fit_targets(fit, task);
 }
 
 pla_status pla_transform_fit(const pla_data *training, const pla_model_options *options,
@@ -260,7 +304,7 @@ pla_status pla_transform_fit(const pla_data *training, const pla_model_options *
     pla_data *weighty;
     PLA_TRY(pla_data_weighty_rows(training, &weighty, error));
     fitting fit = {weighty, options, calloc(1, sizeof *fit.transform), {0}, error};
-    pla_status status = fit.transform ? fit_all(&fit) : PLA_OUT_OF_MEMORY(error);
+    pla_status status = fit.transform ? fit_all(&fit, &(pla_data){0}) : PLA_OUT_OF_MEMORY(error);
     pla_arena_free(&fit.scratch);
     pla_data_free(weighty);
     if (status == PLA_OK)

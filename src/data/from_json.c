@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "base/status.h"
+#include "data/characters.h"
 #include "data/feature.h"
 
 typedef struct {
@@ -148,18 +149,80 @@ static pla_status read_table(reading *in, json_t *json) {
     return require(in, pla_features_width(*inputs) > 0, "columns", "more than ignored ones");
 }
 
-static pla_status read_inputs(reading *in, json_t *json) {
-    if (has_text(json, "kind", "table"))
-        return read_table(in, json);
-    PLA_TRY(require(in, has_text(json, "kind", "array"), "inputs", "a table or an array"));
+static pla_status read_numbers(reading *in, json_t *json) {
     pla_features *inputs = &in->transform->inputs;
     size_t count;
     PLA_TRY(read_count(in, json_object_get(json, "columns"), "columns", PLA_MOST_COLUMNS, &count));
     PLA_TRY(make_features(in, count, inputs));
-    in->transform->weight_position = PLA_NO_COLUMN;
     for (size_t i = 0; i < count; i++)
         PLA_TRY(read_numeric_input(in, (entry){json, i, count}, &inputs->items[i]));
     return PLA_OK;
+}
+
+static pla_status read_alphabet(reading *in, json_t *json) {
+    bool letters = pla_has_characters(in->transform->form);
+    const char *key = letters ? "characters" : "symbols";
+    json_t *value = json_object_get(json, key);
+    const char *text = json_is_string(value) ? json_string_value(value) : "";
+    size_t count = letters ? pla_decode_characters(text, NULL) : json_array_size(value);
+    PLA_TRY(require(in, count >= 2 && count <= PLA_MOST_CLASSES, key, "a list of fair size"));
+    int32_t *codes = pla_arena_array(&in->transform->memory, count, sizeof *codes);
+    if (!codes)
+        return PLA_OUT_OF_MEMORY(in->error);
+    for (size_t i = 0; i < count; i++) {
+        json_t *item = json_array_get(value, i);
+        json_int_t code = letters ? pla_next_character(&text) : json_integer_value(item);
+        codes[i] = (int32_t)code;
+        PLA_TRY(require(in, (letters || json_is_integer(item)) && code == codes[i], key, "32-bit"));
+        PLA_TRY(require(in, i == 0 || codes[i - 1] < code, key, "sorted and distinct"));
+    }
+    in->transform->alphabet = (pla_alphabet){codes, count};
+    return json_object_get(json, "column")
+               ? read_member(in, json, "column", &in->transform->text_column)
+               : PLA_OK;
+}
+
+static pla_status read_side(reading *in, json_t *json, const char *key, int *side) {
+    size_t count;
+    PLA_TRY(read_count(in, json_object_get(json, key), key, PLA_MOST_COLUMNS, &count));
+    *side = (int)count;
+    return require(in, count > 0, key, "above 0");
+}
+
+static pla_status read_shape(reading *in, json_t *json) {
+    pla_transform *transform = in->transform;
+    pla_shape *shape = &transform->shape;
+    *shape = (pla_shape){pla_form_kind(transform->form), 1, 1, 1,
+                         .symbols = pla_has_symbols(transform->form)};
+    PLA_TRY(shape->symbols ? read_alphabet(in, json) : read_numbers(in, json));
+    if (!shape->symbols)
+        shape->channels = (int)transform->inputs.count;
+    if (shape->kind == PLA_IMAGE) {
+        PLA_TRY(read_side(in, json, "height", &shape->height));
+        PLA_TRY(read_side(in, json, "width", &shape->width));
+    } else {
+        PLA_TRY(read_side(in, json, "steps", &shape->width));
+        PLA_TRY(read_flag(in, (entry){json, 0, 0}, "ragged", &shape->ragged));
+        PLA_TRY(read_flag(in, (entry){json, 0, 0}, "step_targets", &transform->step_targets));
+    }
+    double size = (double)shape->height * shape->width * shape->channels;
+    return require(in, size <= PLA_MOST_COLUMNS, "inputs", "within the limits");
+}
+
+static pla_status read_inputs(reading *in, json_t *json) {
+    pla_transform *transform = in->transform;
+    transform->weight_position = PLA_NO_COLUMN;
+    if (has_text(json, "kind", "table"))
+        return read_table(in, json);
+    if (has_text(json, "kind", "array"))
+        return read_numbers(in, json);
+    const char *kind = json_string_value(json_object_get(json, "kind"));
+    bool known = kind && pla_find_form(kind, &transform->form, NULL) == PLA_OK;
+    PLA_TRY(require(in, known && transform->form != PLA_FORM_COLUMNS, "inputs",
+                    "a table, an array, pictures or sequences"));
+    PLA_TRY(read_shape(in, json));
+    return transform->form == PLA_FORM_TEXT ? pla_target_next_character(transform, in->error)
+                                            : PLA_OK;
 }
 
 static pla_status read_regression(reading *in, json_t *columns) {
@@ -191,9 +254,12 @@ pla_status pla_transform_from_json(json_t *json, pla_transform **transform, pla_
     reading in = {calloc(1, sizeof *in.transform), error};
     if (!in.transform)
         return PLA_OUT_OF_MEMORY(error);
-    pla_status status = read_target(&in, json_object_get(json, "target"));
+    json_t *inputs = json_object_get(json, "inputs");
+    pla_status status = has_text(inputs, "kind", "text") /* which is its own target */
+                            ? PLA_OK
+                            : read_target(&in, json_object_get(json, "target"));
     if (status == PLA_OK)
-        status = read_inputs(&in, json_object_get(json, "inputs"));
+        status = read_inputs(&in, inputs);
     if (status == PLA_OK)
         *transform = in.transform;
     else

@@ -20,17 +20,19 @@ pla_status pla_check_label(const char *label, size_t index, pla_error *error) {
 pla_status pla_data_name_labels(pla_data *data, const char *const *words, size_t count,
                                 pla_error *error) {
     const pla_array *targets = &data->targets;
-    if (!words || targets->columns != 1 || targets->type == PLA_FLOAT32 ||
-        targets->type == PLA_FLOAT64)
+    if (!words || !targets->values || (targets->columns != 1 && !data->step_targets) ||
+        targets->type == PLA_FLOAT32 || targets->type == PLA_FLOAT64)
         return PLA_FAIL(error, PLA_ERROR_OPTION,
                         "%s: naming labels takes words, and one column of integer targets",
                         data->origin);
     for (size_t i = 0; i < count; i++)
         PLA_TRY(pla_check_label(words[i], i, error));
-    pla_column column = {data, targets, 0};
     for (size_t row = 0; row < targets->rows; row++)
-        if (pla_cell(column, row) < 0 || pla_cell(column, row) >= (double)count)
-            return pla_cell_error(column, row, "is not the index of a word", error);
+        for (size_t step = 0; step < (data->step_targets ? pla_row_length(data, row) : 1); step++) {
+            pla_column column = {data, targets, step};
+            if (pla_cell(column, row) < 0 || pla_cell(column, row) >= (double)count)
+                return pla_cell_error(column, row, "is not the index of a word", error);
+        }
     data->label_words = words;
     return PLA_OK;
 }

@@ -1,4 +1,5 @@
-/* Finding a model's columns in a data set: by name where both have names, else by position. */
+/* Finding a model's columns in a data set: by name where both have names, else by position; or its
+ * pictures or sequences, by their shape. */
 #include "base/status.h"
 #include "data/feature.h"
 
@@ -39,7 +40,8 @@ static extras find_extras(const pla_transform *transform, const pla_data *data) 
     bool table = pla_is_table(data);
     extras found = {table ? data->table.weight : PLA_NO_COLUMN, chosen_targets(data)};
     /* Between two arrays an extra column is a mistake, not a target. */
-    if ((!table && !transform->table) || data->targets.values || data->table.target_chosen)
+    if ((!table && !transform->table) || data->targets.values || data->table.target_chosen ||
+        data->form != PLA_FORM_COLUMNS || transform->form != PLA_FORM_COLUMNS)
         return found;
     size_t full = transform->inputs.count + transform->targets.count;
     if (found.weight == PLA_NO_COLUMN && data->inputs.columns == full + 1)
@@ -78,6 +80,53 @@ static pla_status find_positions(const pla_transform *transform, const pla_data 
         if (!is_extra(transform, data, found, column))
             *columns++ = column;
     return PLA_OK;
+}
+
+/* ---- By shape ---- */
+
+enum { SHAPE_BYTES = 80 };
+
+static const char *describe(pla_form form, pla_shape shape, char text[SHAPE_BYTES]) {
+    if (pla_has_symbols(form))
+        return form == PLA_FORM_SYMBOLS ? "symbols" : form == PLA_FORM_TEXTS ? "texts" : "a text";
+    const char *order = pla_has_planes(form) ? ", channels first" : "";
+    if (shape.kind == PLA_IMAGE)
+        (void)snprintf(text, SHAPE_BYTES, "pictures of %d by %d with %d channel%s%s", shape.height,
+                       shape.width, shape.channels, shape.channels == 1 ? "" : "s", order);
+    else
+        (void)snprintf(text, SHAPE_BYTES, "%s of %d %s%s%s",
+                       shape.kind == PLA_FLAT ? "rows" : "sequences", shape.channels,
+                       shape.kind == PLA_FLAT ? "column" : "channel",
+                       shape.channels == 1 ? "" : "s", order);
+    return text;
+}
+
+static pla_shape unflatten(const pla_transform *transform, const pla_data *data) {
+    pla_shape own = transform->shape, flat = pla_flat_shape((int)data->inputs.columns);
+    if (pla_is_table(data) || own.symbols || (pla_has_planes(transform->form) && own.channels > 1))
+        return flat;
+    if (own.kind == PLA_SEQUENCE && own.channels == 1)
+        own.width = flat.channels;
+    return pla_positions(own) * own.channels == flat.channels ? own : flat;
+}
+
+pla_status pla_match_shape(const pla_transform *transform, const pla_data *data, pla_shape *shape,
+                           pla_error *error) {
+    pla_shape own = transform->shape;
+    *shape = data->form == PLA_FORM_COLUMNS ? unflatten(transform, data) : data->shape;
+    bool fits =
+        shape->kind == own.kind && shape->channels == own.channels &&
+        (own.kind == PLA_SEQUENCE || (shape->height == own.height && shape->width == own.width));
+    if (own.symbols || shape->symbols)
+        fits = data->form == transform->form ||
+               (data->form == PLA_FORM_TEXTS && transform->form == PLA_FORM_TEXT);
+    if (fits)
+        return PLA_OK;
+    char given[SHAPE_BYTES], wanted[SHAPE_BYTES];
+    if (transform->form == PLA_FORM_COLUMNS)
+        own = pla_flat_shape((int)transform->inputs.count);
+    return PLA_FAIL(error, PLA_ERROR_DATA, "%s has %s, but the model takes %s", data->origin,
+                    describe(data->form, *shape, given), describe(transform->form, own, wanted));
 }
 
 /* ---- Either way ---- */

@@ -1,6 +1,6 @@
-/* Fitting the scale of numbers. Columns are standardised, except that an image's pixels share one
- * scale and keep their zeros, which the kernels skip. Every pass goes row by row, in loops that
- * the compiler vectorises. */
+/* Fitting the scale of numbers. Columns are standardised, except that a grey picture's pixels
+ * share one scale and keep their zeros, which the kernels skip. Every pass goes row by row, in
+ * loops that the compiler vectorises. */
 #include <math.h>
 
 #include "base/status.h"
@@ -84,6 +84,13 @@ static bool looks_like_pixels(pla_features features, const extent *extents, size
     }
     return columns >= FEWEST_PIXELS && (wide > narrow || rows == 1) &&
            (bytes || 3 * nonzero < 2 * rows * columns);
+}
+
+static bool is_rich_in_zeros(pla_column grey) {
+    size_t zeros = 0;
+    for (size_t i = 0; i < grey.data->count; i++)
+        zeros += pla_stored_cell(grey, grey.data->rows[i]) == 0;
+    return 3 * zeros > grey.data->count;
 }
 
 static double peak_of_bytes(const uint8_t *values, size_t count) {
@@ -175,7 +182,7 @@ static void standardise(pla_feature *feature, double variance, pla_scaling scali
         feature->scale = 1 / sqrt(variance);
     else if (scaling == PLA_SCALE_INPUTS)
         feature->scale = 0; /* its weights learn nothing, so other values must not reach them */
-    else if (scaling == PLA_SCALE_FIRST_INPUTS)
+    else if (scaling != PLA_SCALE_TARGETS)
         feature->scale = 1 / fmax(fabs(feature->offset), 1); /* the one hint of its range */
 }
 
@@ -212,7 +219,7 @@ static pla_status fit_each_column(pla_column first, pla_features features, pla_s
         double count = sums.count[c] > 0 ? sums.count[c] : 1, shift = sums.sum[c] / count;
         pla_feature *feature = &features.items[c];
         feature->fill = sums.pivot[c] + shift;
-        feature->missing_flag = sums.count[c] < total;
+        feature->missing_flag = sums.count[c] < total && scaling != PLA_SCALE_PIXELS;
         if (scaling != PLA_SCALE_NOTHING)
             standardise(feature, sums.squares[c] / count - shift * shift, scaling);
         if (first.array->type == PLA_FLOAT32) /* as the gather kernel will subtract it */
@@ -230,13 +237,13 @@ pla_status pla_fit_scaling(pla_column first, pla_features features, pla_scaling 
         return PLA_OUT_OF_MEMORY(error);
     for (size_t c = 0; c < n; c++)
         features.items[c].scale = 1;
-    if (scaling == PLA_SCALE_INPUTS || scaling == PLA_SCALE_FIRST_INPUTS) {
-        bool image = first.data->image ||
-                     looks_like_pixels(features, extents, sample_extents(first, n, values, extents),
-                                       first.array->type == PLA_UINT8);
-        if (image && share_one_scale(first, features, values))
-            return PLA_OK;
-    }
+    bool keeps_zeros = scaling == PLA_SCALE_PIXELS && n == 1 && is_rich_in_zeros(first);
+    if (scaling == PLA_SCALE_INPUTS || scaling == PLA_SCALE_FIRST_INPUTS)
+        keeps_zeros =
+            looks_like_pixels(features, extents, sample_extents(first, n, values, extents),
+                              first.array->type == PLA_UINT8);
+    if (keeps_zeros && share_one_scale(first, features, values))
+        return PLA_OK;
     moments sums = {values + n, values + 2 * n, values + 3 * n, values + 4 * n};
     return fit_each_column(first, features, scaling, values, sums, error);
 }

@@ -1,5 +1,8 @@
 /* A transform as JSON (docs/data.md). json_pack takes over each "o", and fails if one is NULL, so a
  * failed allocation anywhere makes the whole NULL. */
+#include <stdlib.h>
+
+#include "data/characters.h"
 #include "data/feature.h"
 
 typedef json_t *item_writer(const void *list, size_t index);
@@ -67,6 +70,47 @@ static json_t *write_position(const void *positions, size_t index) {
     return position == PLA_NO_COLUMN ? json_null() : json_integer((json_int_t)position);
 }
 
+static json_t *write_code(const void *codes, size_t index) {
+    return json_integer(((const int32_t *)codes)[index]);
+}
+
+static json_t *write_characters(pla_alphabet alphabet) {
+    char *text = calloc(alphabet.count, PLA_CHARACTER_BYTES), *end = text;
+    for (size_t i = 0; text && i < alphabet.count; i++, end += strlen(end))
+        pla_spell_character(alphabet.codes[i], end);
+    json_t *string = json_string(text);
+    free(text);
+    return string;
+}
+
+static json_t *write_numbers(pla_features inputs) {
+    return json_pack("{sI so so so so}", "columns", (json_int_t)inputs.count, "offset",
+                     write_each(inputs, write_offset), "scale", write_each(inputs, write_scale),
+                     "fill", write_each(inputs, write_fill), "missing_flag",
+                     write_each(inputs, write_missing_flag));
+}
+
+static json_t *write_values(const pla_transform *transform) {
+    pla_alphabet alphabet = transform->alphabet;
+    if (pla_has_characters(transform->form))
+        return json_pack("{so ss*}", "characters", write_characters(alphabet), "column",
+                         transform->text_column);
+    if (pla_has_symbols(transform->form))
+        return json_pack("{so}", "symbols", write_list(alphabet.codes, alphabet.count, write_code));
+    return write_numbers(transform->inputs);
+}
+
+static json_t *write_form(const pla_transform *transform) {
+    const char *kind = pla_form_name(transform->form);
+    pla_shape shape = transform->shape;
+    if (transform->form == PLA_FORM_COLUMNS)
+        return json_pack("{ss}", "kind", "array");
+    if (shape.kind == PLA_IMAGE)
+        return json_pack("{ss si si}", "kind", kind, "height", shape.height, "width", shape.width);
+    return json_pack("{ss si sb sb}", "kind", kind, "steps", shape.width, "ragged", shape.ragged,
+                     "step_targets", transform->step_targets);
+}
+
 static json_t *write_inputs(const pla_transform *transform) {
     pla_features inputs = transform->inputs;
     if (transform->table)
@@ -75,10 +119,11 @@ static json_t *write_inputs(const pla_transform *transform) {
             write_list(transform->target_positions, transform->targets.count, write_position),
             "weight_position", write_position(&transform->weight_position, 0), "columns",
             write_list(inputs.items, inputs.count, write_column));
-    return json_pack("{ss sI so so so so}", "kind", "array", "columns", (json_int_t)inputs.count,
-                     "offset", write_each(inputs, write_offset), "scale",
-                     write_each(inputs, write_scale), "fill", write_each(inputs, write_fill),
-                     "missing_flag", write_each(inputs, write_missing_flag));
+    json_t *all = write_form(transform);
+    if (json_object_update_new(all, write_values(transform)) == 0)
+        return all;
+    json_decref(all);
+    return NULL;
 }
 
 static json_t *write_regression_target(const void *features, size_t index) {

@@ -1,6 +1,8 @@
 /* What a fitted transform tells about itself. */
+#include <limits.h>
 #include <stdlib.h>
 
+#include "base/status.h"
 #include "data/feature.h"
 
 size_t pla_feature_width(const pla_feature *feature) {
@@ -20,7 +22,39 @@ pla_task pla_transform_task(const pla_transform *transform) {
 }
 
 size_t pla_transform_inputs(const pla_transform *transform) {
-    return pla_features_width(transform->inputs);
+    pla_shape shape = pla_transform_input_shape(transform);
+    return transform->form == PLA_FORM_COLUMNS
+               ? pla_features_width(transform->inputs)
+               : (size_t)pla_positions(shape) * (size_t)shape.channels;
+}
+
+pla_form pla_transform_form(const pla_transform *transform) {
+    return transform->form;
+}
+
+pla_shape pla_transform_input_shape(const pla_transform *transform) {
+    size_t channels = pla_features_width(transform->inputs) + transform->alphabet.count;
+    pla_shape shape = transform->form == PLA_FORM_COLUMNS ? pla_flat_shape(0) : transform->shape;
+    shape.channels = channels < INT_MAX ? (int)channels : INT_MAX;
+    return shape;
+}
+
+pla_shape pla_transform_output_shape(const pla_transform *transform) {
+    pla_shape shape = transform->step_targets ? transform->shape : pla_flat_shape(0);
+    shape.channels = (int)pla_transform_outputs(transform);
+    shape.symbols = false;
+    return shape;
+}
+
+pla_status pla_target_next_character(pla_transform *transform, pla_error *error) {
+    pla_feature *target = pla_arena_array(&transform->memory, 1, sizeof *target);
+    if (!target)
+        return PLA_OUT_OF_MEMORY(error);
+    *target = (pla_feature){.name = "next character", .kind = PLA_FEATURE_CATEGORY};
+    transform->targets = (pla_features){target, 1};
+    transform->step_targets = true;
+    return pla_alphabet_as_classes(&transform->alphabet, &transform->memory, &target->levels,
+                                   error);
 }
 
 size_t pla_transform_outputs(const pla_transform *transform) {

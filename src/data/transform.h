@@ -6,8 +6,8 @@
 #include <jansson.h>
 
 #include "base/arena.h"
+#include "data/form.h"
 #include "kernels/source.h"
-#include "plastica.h"
 
 typedef struct pla_transform pla_transform;
 
@@ -20,8 +20,20 @@ typedef struct {
     const double *weights; /* [count]: each example's, above 0; or NULL if all count the same */
     double density;        /* the share of inputs that are not zero, from a sample of the rows */
     pla_remarks remarks;
+
+    pla_shape shape;    /* of an example's inputs; a sequence has the steps that this data needs */
+    pla_source lengths; /* floats [rows, 1], if the shape is ragged */
+    /* Each run of so many examples is one sequence, in which a window starts from the state that
+     * the one before it left. It is 1 unless sequences were cut. */
+    size_t windows;
     pla_arena memory;
 } pla_examples;
+
+/* The real steps in a row of the sources, if they are sequences. */
+static inline size_t pla_example_length(const pla_examples *examples, size_t row) {
+    const float *lengths = examples->lengths.values;
+    return lengths ? (size_t)lengths[row] : (size_t)examples->shape.width;
+}
 
 /* One element of a source of bytes or floats, as the network sees it. */
 static inline double pla_source_value(const pla_source *source, size_t row, size_t column) {
@@ -36,14 +48,36 @@ static inline double pla_source_value(const pla_source *source, size_t row, size
 pla_status pla_transform_fit(const pla_data *training, const pla_model_options *options,
                              pla_transform **transform, pla_error *error);
 
-/* With `with_targets`, rows that lack one or have weight 0 are left out; without, every row stays.
- */
-pla_status pla_transform_apply(const pla_transform *transform, const pla_data *data,
-                               bool with_targets, pla_examples *examples, pla_error *error);
+typedef struct {
+    bool with_targets; /* rows that lack one or have weight 0 are then left out */
+    size_t grain;      /* ragged sequences are padded to a multiple of so many steps */
+    size_t window;     /* longer sequences, with targets at each step, are cut to so many steps */
+    /* A text becomes so many full streams, for training. With 0, each character comes once. */
+    size_t streams;
+} pla_apply_options;
+
+pla_status pla_transform_apply_with(const pla_transform *transform, const pla_data *data,
+                                    const pla_apply_options *options, pla_examples *examples,
+                                    pla_error *error);
+
+static inline pla_status pla_transform_apply(const pla_transform *transform, const pla_data *data,
+                                             bool with_targets, pla_examples *examples,
+                                             pla_error *error) {
+    return pla_transform_apply_with(
+        transform, data, &(pla_apply_options){.with_targets = with_targets}, examples, error);
+}
+
 void pla_examples_free(pla_examples *examples);
 
 pla_task pla_transform_task(const pla_transform *transform);
-size_t pla_transform_inputs(const pla_transform *transform);
+size_t pla_transform_inputs(const pla_transform *transform); /* the numbers in a whole row */
+PLA_API pla_form pla_transform_form(const pla_transform *transform);
+
+/* A sequence has the steps of the longest in training. The outputs are flat, or one for each step.
+ */
+PLA_API pla_shape pla_transform_input_shape(const pla_transform *transform);
+pla_shape pla_transform_output_shape(const pla_transform *transform);
+
 size_t pla_transform_outputs(const pla_transform *transform); /* classes (2 or more), or targets */
 const char *pla_transform_output_name(const pla_transform *transform, size_t output);
 

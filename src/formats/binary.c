@@ -8,9 +8,6 @@
 
 enum { BLOCK_BYTES = 1 << 18 };
 
-static const size_t type_sizes[] = {
-    [PLA_UINT8] = 1, [PLA_INT32] = 4, [PLA_INT64] = 8, [PLA_FLOAT32] = 4, [PLA_FLOAT64] = 8};
-
 /* The narrowest type that holds the file's numbers. */
 static pla_type type_for(const pla_layout *layout) {
     if (layout->kind == 'f')
@@ -88,7 +85,7 @@ static size_t transposed(const pla_layout *layout, size_t index) {
 
 /* Replaces the file's numbers by row-major ones of the array's type, unless they are that. */
 static pla_status rearrange(const pla_layout *layout, pla_array *array, pla_error *error) {
-    size_t count = array->rows * array->columns, size = type_sizes[array->type];
+    size_t count = array->rows * array->columns, size = pla_type_size(array->type);
     if (size == layout->size && !layout->column_major)
         return PLA_OK;
     const char *raw = array->values;
@@ -146,11 +143,12 @@ pla_status pla_read_rows(pla_stream *stream, const pla_layout *layout, size_t fi
 
 /* The caller frees the array's values, even if this fails. */
 static pla_status read_array(pla_stream *stream, pla_layout_reader *read_layout, pla_array *array,
-                             size_t *axes, pla_error *error) {
+                             size_t *sizes, size_t most_axes, pla_error *error) {
     pla_layout layout = {0};
     PLA_TRY(read_layout(stream, &layout, error));
     PLA_TRY(measure(stream->name, &layout, array, error));
-    *axes = layout.axes;
+    if (layout.axes - 1 <= most_axes) /* else a row stays flat */
+        memcpy(sizes, layout.shape + 1, (layout.axes - 1) * sizeof *sizes);
     size_t count = array->rows * array->columns;
     void *raw;
     pla_status status = pla_stream_read_rest(stream, count * layout.size, &raw, error);
@@ -160,11 +158,12 @@ static pla_status read_array(pla_stream *stream, pla_layout_reader *read_layout,
 }
 
 static pla_status read_targets(const char *path, pla_layout_reader *read_layout, pla_data *parts,
-                               pla_error *error) {
+                               pla_shape_options *shape, pla_error *error) {
     pla_stream stream;
     pla_status status = pla_stream_open(&stream, path, error);
     if (status == PLA_OK)
-        status = read_array(&stream, read_layout, &parts->targets, &(size_t){0}, error);
+        status = read_array(&stream, read_layout, &parts->targets, shape->targets,
+                            PLA_COUNT(shape->targets), error);
     pla_stream_close(&stream);
     if (status == PLA_OK && parts->targets.rows != parts->inputs.rows)
         return PLA_FAIL(error, PLA_ERROR_DATA, "%s has %zu rows, but %s has %zu", parts->origin,
@@ -172,16 +171,18 @@ static pla_status read_targets(const char *path, pla_layout_reader *read_layout,
     return status;
 }
 
-pla_status pla_read_arrays(pla_stream *inputs, const char *targets_path,
+pla_status pla_read_arrays(pla_stream *inputs, const char *targets_path, const char *form,
                            pla_layout_reader *read_layout, pla_data **data, pla_error *error) {
     pla_data parts = {.origin = inputs->name, .owner = true};
-    size_t axes = 0;
-    pla_status status = read_array(inputs, read_layout, &parts.inputs, &axes, error);
-    parts.image = axes >= 3;
+    pla_shape_options shape = {.layout = form};
+    pla_status status = read_array(inputs, read_layout, &parts.inputs, shape.inputs,
+                                   PLA_COUNT(shape.inputs), error);
     if (status == PLA_OK && targets_path)
-        status = read_targets(targets_path, read_layout, &parts, error);
-    if (status == PLA_OK)
-        return pla_data_create(&parts, data, error);
-    pla_data_free_parts(&parts);
-    return status;
+        status = read_targets(targets_path, read_layout, &parts, &shape, error);
+    if (status != PLA_OK) {
+        pla_data_free_parts(&parts);
+        return status;
+    }
+    PLA_TRY(pla_data_create(&parts, data, error));
+    return pla_data_set_shape(*data, &shape, error);
 }

@@ -25,8 +25,8 @@ pla_status pla_read_rows(pla_stream *stream, const pla_layout *layout, size_t fi
                          pla_array *rows, pla_error *error);
 
 /* A data set from one array file and, unless `targets_path` is NULL, another of the same format.
- * The first axis is the rows, and the others are flattened. */
-pla_status pla_read_arrays(pla_stream *inputs, const char *targets_path,
+ * `form` is the layout of pla_shape_options. If that does not fit, `*data` is still to be freed. */
+pla_status pla_read_arrays(pla_stream *inputs, const char *targets_path, const char *form,
                            pla_layout_reader *read_layout, pla_data **data, pla_error *error);
 
 #endif

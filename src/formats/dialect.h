@@ -6,9 +6,15 @@
 
 typedef struct {
     char delimiter, decimal_mark;
-    size_t width; /* the cells in most records */
+    size_t width, agreeing; /* the cells in most records, and how many of the sample have them */
 } pla_dialect;
 
+/* So many records show it. */
+enum { PLA_SAMPLE_RECORDS = 256 };
+
 pla_status pla_find_dialect(pla_stream *stream, pla_dialect *dialect, pla_error *error);
+
+/* Whether the stream starts with more letters than digits, in lines that no delimiter cuts alike. */
+bool pla_is_prose(const pla_stream *stream, pla_dialect dialect);
 
 #endif

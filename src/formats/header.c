@@ -95,6 +95,14 @@ static bool has_words_for_known_numbers(const pla_data *table, const pla_transfo
     return false;
 }
 
+static bool has_known_class(const pla_data *table, const pla_transform *known) {
+    const pla_levels *classes = &known->targets.items->levels;
+    for (size_t i = 0; i < classes->count; i++)
+        if (is_in_first_row(table, classes->items[i].text, 0))
+            return true;
+    return false;
+}
+
 /* Names may be numbers, such as years, wavelengths or pandas's 0, 1, 2, but these come in order. */
 static bool numbers_are_names(evidence found, bool predicting) {
     bool ordered = found.rises + 1 == found.numbers || found.falls + 1 == found.numbers;
@@ -110,6 +118,8 @@ static bool numbers_are_names(evidence found, bool predicting) {
 bool pla_has_header(const pla_data *table, const char *target, const pla_transform *known) {
     if (known && known->header && has_known_names(table, known))
         return true;
+    if (known && known->text_column && is_in_first_row(table, known->text_column, 0))
+        return true;
     if (target && !pla_parse_number(target, '.', &(double){0}) && is_in_first_row(table, target, 0))
         return true;
     evidence found = weigh_first_row(table);
@@ -117,6 +127,9 @@ bool pla_has_header(const pla_data *table, const char *target, const pla_transfo
         return numbers_are_names(found, known != NULL);
     if (found.words_over_numbers > 0)
         return true;
+    if (known && known->form == PLA_FORM_TEXTS) /* a header stands over classes, and is none */
+        return table->inputs.columns > 1 && found.words_repeated == 0 &&
+               !has_known_class(table, known);
     return known ? has_words_for_known_numbers(table, known)
                  : found.words > 0 && found.words_repeated == 0;
 }

@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 
 #include "base/status.h"
+#include "data/data.h"
 #include "formats/binary.h"
 #include "formats/formats.h"
 
@@ -54,9 +55,9 @@ static bool find_file(const char *folder, bool test, content wanted, char path[P
     return false;
 }
 
-bool pla_data_has_test_part(const char *path) {
+bool pla_idx_has_part(const char *folder, bool test) {
     char found[PATH_MAX];
-    return find_file(path, false, IMAGES, found) && find_file(path, true, IMAGES, found);
+    return find_file(folder, test, IMAGES, found);
 }
 
 static pla_status refuse_folder(const char *folder, bool test, const char *file, pla_error *error) {
@@ -77,10 +78,16 @@ pla_status pla_read_idx(const char *folder, const pla_read_options *options, pla
         return PLA_FAIL(error, PLA_ERROR_OPTION,
                         "%s is a folder of IDX files, which has its own labels and takes no target",
                         folder);
+    /* They never have their channels first, whatever a model's arrays had. */
+    bool as_given = options->layout && strcmp(options->layout, "pictures-channels-first") != 0;
+    const char *layout = as_given ? options->layout : "pictures";
     pla_stream stream;
     pla_status status = pla_stream_open(&stream, images, error);
     if (status == PLA_OK)
-        status = pla_read_arrays(&stream, labelled ? labels : NULL, read_layout, data, error);
+        status =
+            pla_read_arrays(&stream, labelled ? labels : NULL, layout, read_layout, data, error);
     pla_stream_close(&stream);
+    if (status == PLA_OK)
+        (*data)->dense_by_default = (*data)->shape.kind == PLA_IMAGE;
     return status;
 }

@@ -3,8 +3,7 @@
 #include <csv.h>
 
 #include "data/builder.h"
-
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+#include "formats/formats.h"
 
 enum { SLICE_BYTES = 1 << 14, CELL_GROWTH = 1 << 16 };
 
@@ -80,9 +79,9 @@ static pla_status parse_buffer(scanner *scan, struct csv_parser *parser, size_t 
 
 static pla_status parse(scanner *scan, struct csv_parser *parser, bool peek) {
     pla_stream *stream = scan->stream;
-    size_t mark = strlen(BYTE_ORDER_MARK);
+    size_t mark = strlen(PLA_BYTE_ORDER_MARK);
     PLA_TRY(parse_buffer(scan, parser,
-                         pla_stream_starts_with(stream, BYTE_ORDER_MARK, mark) ? mark : 0));
+                         pla_stream_starts_with(stream, PLA_BYTE_ORDER_MARK, mark) ? mark : 0));
     while (!peek && stream->size > 0) {
         PLA_TRY(pla_stream_refill(stream, scan->error));
         PLA_TRY(parse_buffer(scan, parser, 0));

@@ -9,12 +9,14 @@
 #include "formats/header.h"
 #include "formats/records.h"
 #include "formats/roles.h"
-#include "model/model.h"
+#include "formats/text_column.h"
 
 typedef struct {
     pla_builder table;
     pla_dialect dialect;
-    size_t title_line; /* the first that was skipped, or 0 */
+    bool wants_texts, may_have_texts;
+    pla_buffer spellings; /* of all the cells, if the table may have texts */
+    size_t title_line;    /* the first that was skipped, or 0 */
 } reader;
 
 /* ---- Records ---- */
@@ -57,9 +59,13 @@ static pla_status add_cells(reader *in, const pla_record *record) {
     pla_builder *table = &in->table;
     for (size_t c = 0; table->rows == 0 && c < record->count; c++)
         PLA_TRY(pla_builder_add_name(table, pla_record_cell(record, c)));
-    for (size_t c = 0; c < table->columns; c++)
-        PLA_TRY(pla_builder_add_text(table, c < record->count ? pla_record_cell(record, c) : "",
-                                     in->dialect.decimal_mark));
+    in->may_have_texts &= in->wants_texts || table->columns <= PLA_MOST_COLUMNS_WITH_TEXTS;
+    for (size_t c = 0; c < table->columns; c++) {
+        const char *cell = c < record->count ? pla_record_cell(record, c) : "";
+        PLA_TRY(pla_builder_add_text(table, cell, in->dialect.decimal_mark));
+        if (in->may_have_texts)
+            PLA_TRY(pla_buffer_append(&in->spellings, cell, strlen(cell) + 1, table->error));
+    }
     table->rows++;
     return pla_buffer_append(&table->lines, &(uint32_t){(uint32_t)record->line}, sizeof(uint32_t),
                              table->error);
@@ -138,26 +144,36 @@ static pla_status settle_header(reader *in, bool header) {
 static pla_status read_table(reader *in, pla_stream *stream, const pla_read_options *options,
                              pla_data *parts) {
     pla_builder *table = &in->table;
+    const pla_transform *known = options->model ? pla_model_transform(options->model) : NULL;
+    in->wants_texts = known ? known->form == PLA_FORM_TEXTS : options->text != NULL;
+    in->may_have_texts = in->wants_texts || (!known && !options->layout);
     PLA_TRY(pla_find_dialect(stream, &in->dialect, table->error));
     PLA_TRY(pla_scan_records(stream, in->dialect.delimiter, false, add_record, in, table->error));
     if (table->rows == 0)
         return PLA_FAIL(table->error, PLA_ERROR_DATA, "%s has no rows", table->origin);
-    const pla_transform *known = options->model ? pla_model_transform(options->model) : NULL;
     *parts = pla_builder_parts(table);
-    bool header = pla_has_header(parts, options->target ? options->target : options->weight, known);
+    const char *named = options->target ? options->target : options->weight;
+    bool header = pla_has_header(parts, named ? named : options->text, known);
+    pla_spellings spellings = {in->spellings.bytes, table->columns};
+    for (size_t c = 0; header && in->may_have_texts && c < table->columns; c++)
+        spellings.text += strlen(spellings.text) + 1;
     drop_blank_last_columns(table,
                             known && !header ? known->inputs.count + known->targets.count : 1);
     PLA_TRY(settle_header(in, header));
-    return pla_assign_roles(table, header, options, known, parts);
+    PLA_TRY(pla_assign_roles(table, header, options, known, parts));
+    return in->may_have_texts ? pla_take_text_column(parts, spellings, options, known, table->error)
+                              : PLA_OK;
 }
 
 pla_status pla_read_table(pla_stream *stream, const pla_read_options *options, pla_data **data,
                           pla_error *error) {
     reader in = {.table = {.origin = stream->name, .error = error}};
-    pla_data parts;
+    pla_data parts = {0};
     pla_status status = read_table(&in, stream, options, &parts);
+    free(in.spellings.bytes);
     if (status == PLA_OK)
         return pla_data_create(&parts, data, error);
+    pla_arena_free(&parts.memory);
     parts = pla_builder_parts(&in.table);
     pla_data_free_parts(&parts);
     return status;

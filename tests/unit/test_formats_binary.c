@@ -104,7 +104,7 @@ static void fortran_order_is_undone(void **state) {
     write_npy("y.npy", 1, "'|b1'", "False", "(2,)", BYTES("\x01\0"));
     pla_data *data;
     MUST(pla_data_read("x.npy.gz", &(pla_read_options){.target = "y.npy"}, &data, &error));
-    assert_true(data->inputs.columns == 6 && data->image && data->targets.rows == 2);
+    assert_true(data->inputs.columns == 6 && data->shape.channels == 2 && data->targets.rows == 2);
     for (size_t i = 0; i < 12; i++)
         assert_true(pla_cell((pla_column){data, &data->inputs, i % 6}, i / 6) == (double)i);
     pla_data_free(data);

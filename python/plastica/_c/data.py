@@ -35,6 +35,15 @@ class Array(Structure):
     _fields_ = (("values", c_void_p), ("type", c_int), ("rows", c_size_t), ("columns", c_size_t))
 
 
+class ShapeOptions(Structure):
+    _fields_ = (
+        ("inputs", c_size_t * 3),
+        ("targets", c_size_t * 2),
+        ("layout", c_char_p),
+        ("lengths", POINTER(c_size_t)),
+    )
+
+
 class TableColumn(Structure):
     _fields_ = (
         ("name", c_char_p),
@@ -47,11 +56,17 @@ class TableColumn(Structure):
 
 PROTOTYPES: dict[str, tuple[Any, ...]] = {
     "data_from_arrays": (c_int, POINTER(Array), POINTER(Array), NEW, ERROR),
+    "data_set_shape": (c_int, HANDLE, POINTER(ShapeOptions), ERROR),
+    "data_from_texts": (c_int, POINTER(c_char_p), c_size_t, POINTER(Array), NEW, ERROR),
+    "data_from_text": (c_int, c_char_p, NEW, ERROR),
     "data_from_table": (c_int, POINTER(TableColumn), c_size_t, c_size_t, c_size_t, NEW, ERROR),
     "data_name_labels": (c_int, HANDLE, POINTER(c_char_p), c_size_t, ERROR),
     "data_set_weights": (c_int, HANDLE, DOUBLES, ERROR),
     "data_from_task": (c_int, c_char_p, NEW, ERROR),
     "data_split": (c_int, HANDLE, c_int, c_double, c_uint64, NEW, NEW, ERROR),
     "data_rows": (c_size_t, HANDLE),
+    "data_length": (c_size_t, HANDLE, c_size_t),
+    "data_row_name": (c_char_p, HANDLE, c_size_t),
+    "data_note": (c_char_p, HANDLE),
     "data_free": (None, HANDLE),
 }

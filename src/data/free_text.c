@@ -1,0 +1,43 @@
+#include "data/free_text.h"
+
+#include "base/spelling.h"
+#include "base/status.h"
+#include "data/levels.h"
+
+bool pla_names_an_identifier(const char *name) {
+    static const char *const names[] = {"id", "index", "row", "#", "column 1", "Unnamed: 0"};
+    for (size_t i = 0; i < PLA_COUNT(names); i++)
+        if (pla_same_letters(name, names[i]))
+            return true;
+    const char *end = name + strlen(name);
+    return end - name > 3 &&
+           (pla_same_letters(end - 3, "_id") || pla_same_letters(end - 3, " id") ||
+            strcmp(end - 2, "Id") == 0 || strcmp(end - 2, "ID") == 0);
+}
+
+static bool is_free_text(pla_column column) {
+    pla_level items[PLA_MOST_CATEGORIES + 1], level;
+    pla_levels levels = {items, 0};
+    size_t filled = 0, words = 0;
+    for (size_t row = 0; row < column.array->rows; row++)
+        if (pla_cell_level(column, row, &level)) {
+            const char *word = pla_table_word(&column.data->table, pla_cell(column, row));
+            pla_levels_add(&levels, level, PLA_MOST_CATEGORIES);
+            words += word && !pla_is_dressed_number(word);
+            filled++;
+        }
+    return 2 * words > filled &&
+           (levels.count > PLA_MOST_CATEGORIES || pla_mostly_differ(levels.count, filled));
+}
+
+size_t pla_find_free_text(const pla_data *table) {
+    size_t found = PLA_NO_COLUMN, inputs = 0;
+    for (size_t c = 0; c < table->inputs.columns; c++)
+        if (pla_is_input(&table->table, c) &&
+            !(table->table.header && pla_names_an_identifier(pla_table_name(&table->table, c)))) {
+            found = c;
+            inputs++;
+        }
+    return inputs == 1 && is_free_text((pla_column){table, &table->inputs, found}) ? found
+                                                                                   : PLA_NO_COLUMN;
+}

@@ -1,0 +1,24 @@
+/* Telling identifiers and free text from a table's other columns. */
+#ifndef PLA_DATA_FREE_TEXT_H
+#define PLA_DATA_FREE_TEXT_H
+
+#include "data/column.h"
+
+/* With fewer different values than this, a column is never taken for an identifier. */
+enum { PLA_FEWEST_IDENTIFIERS = 20 };
+
+bool pla_names_an_identifier(const char *name);
+
+static inline bool pla_mostly_differ(size_t levels, size_t cells) {
+    return levels >= PLA_FEWEST_IDENTIFIERS && 2 * levels > cells;
+}
+
+static inline bool pla_is_input(const pla_table *table, size_t column) {
+    return column != table->weight && !pla_is_among(column, table->targets, table->target_count);
+}
+
+/* The table's only input beside identifiers, if that is text with too many values to be categories;
+ * else PLA_NO_COLUMN. */
+PLA_API size_t pla_find_free_text(const pla_data *table);
+
+#endif
