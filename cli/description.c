@@ -29,6 +29,10 @@ static const json_t *transform_part(const json_t *description, const char *part)
     return json_object_get(json_object_get(description, "transform"), part);
 }
 
+bool reads_text(const pla_model *model) {
+    return strcmp(pla_model_layout(model), "text") == 0;
+}
+
 const char *description_class_column(const json_t *description) {
     const char *name = text_at(transform_part(description, "target"), "name");
     return *name ? name : "class";
@@ -81,7 +85,30 @@ static void print_names(FILE *stream, const char *heading, const name_list *list
     (void)fputc('\n', stream);
 }
 
-static void print_inputs(FILE *stream, const json_t *inputs, size_t most_shown) {
+static void print_pictures(FILE *stream, const json_t *inputs) {
+    size_t channels = count_at(inputs, "columns");
+    print_line(stream, "%-11s %zu by %zu, %zu channel%s", "pictures", count_at(inputs, "height"),
+               count_at(inputs, "width"), channels, plural(channels));
+}
+
+static void print_sequences(FILE *stream, const json_t *inputs, size_t channels) {
+    bool ragged = json_is_true(json_object_get(inputs, "ragged"));
+    const char *column = text_at(inputs, "column");
+    if (json_object_get(inputs, "characters"))
+        print_text(stream, "%-11s %s%s%zu different characters", text_at(inputs, "kind"), column,
+                   *column ? ", " : "", channels);
+    else if (json_object_get(inputs, "symbols"))
+        print_text(stream, "%-11s %zu different symbols", "sequences", channels);
+    else
+        print_text(stream, "%-11s %zu channel%s", "sequences", count_at(inputs, "columns"),
+                   plural(count_at(inputs, "columns")));
+    if (strcmp(text_at(inputs, "kind"), "text") != 0)
+        print_text(stream, ", %s%zu steps%s", ragged ? "up to " : "", count_at(inputs, "steps"),
+                   json_is_true(json_object_get(inputs, "step_targets")) ? ", a target at each" : "");
+    (void)fputc('\n', stream);
+}
+
+static void print_columns(FILE *stream, const json_t *inputs, size_t most_shown) {
     const json_t *columns = json_object_get(inputs, "columns");
     if (!json_is_array(columns)) {
         size_t count = count_at(inputs, "columns");
@@ -94,13 +121,20 @@ static void print_inputs(FILE *stream, const json_t *inputs, size_t most_shown) 
 
 void description_print(FILE *stream, const json_t *description, bool brief) {
     size_t most_shown = brief ? BRIEF_LIST : SIZE_MAX;
-    print_inputs(stream, transform_part(description, "inputs"), most_shown);
+    const json_t *inputs = transform_part(description, "inputs");
+    if (json_object_get(inputs, "height"))
+        print_pictures(stream, inputs);
+    else if (json_object_get(inputs, "steps"))
+        print_sequences(stream, inputs, count_at(description, "input_width"));
+    else
+        print_columns(stream, inputs, most_shown);
     const json_t *target = transform_part(description, "target");
     const json_t *labels = json_object_get(target, "labels");
     if (labels) {
         print_line(stream, "%-11s %s, %zu classes", "target", description_class_column(description),
                    json_array_size(labels));
-        print_names(stream, "classes", &(name_list){labels, NULL, most_shown});
+        if (strcmp(text_at(inputs, "kind"), "text") != 0)
+            print_names(stream, "classes", &(name_list){labels, NULL, most_shown});
     } else {
         print_names(stream, "regression",
                     &(name_list){json_object_get(target, "columns"), NULL, most_shown});
@@ -126,6 +160,8 @@ static void warn_of_twin_classes(const json_t *labels, const char *path) {
 }
 
 void description_warn_of_case(const json_t *description, const char *path) {
+    if (strcmp(text_at(transform_part(description, "inputs"), "kind"), "text") == 0)
+        return;
     warn_of_twin_classes(json_object_get(transform_part(description, "target"), "labels"), path);
     const json_t *columns = json_object_get(transform_part(description, "inputs"), "columns");
     for (size_t c = 0; c < json_array_size(columns); c++) {

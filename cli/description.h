@@ -14,6 +14,9 @@ pla_status description_of(const pla_model *model, json_t **description, pla_erro
 const char *text_at(const json_t *object, const char *key);
 size_t count_at(const json_t *object, const char *key);
 
+/* Whether it was trained on one long text. */
+bool reads_text(const pla_model *model);
+
 /* The name of the column that holds the classes. */
 const char *description_class_column(const json_t *description);
 

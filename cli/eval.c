@@ -7,7 +7,8 @@
 #include "trial.h"
 
 typedef struct {
-    const char *model_path, *data_path, *target;
+    const char *model_path, *data_path;
+    pla_read_options reading;
     pla_predict_options where;
     bool json;
     pla_model *model;
@@ -16,7 +17,7 @@ typedef struct {
 
 static pla_status evaluate(evaluation *job, pla_error *error) {
     TRY(pla_model_load(job->model_path, &job->model, error));
-    TRY(trial_data_read(job->model, job->data_path, job->target, &job->data, error));
+    TRY(trial_data_read(job->model, job->data_path, job->reading, &job->data, error));
     pla_score score;
     double started = clock_seconds();
     TRY(score_model(job->model, job->data, job->data_path, job->where, &score, error));
@@ -31,8 +32,10 @@ static pla_status evaluate(evaluation *job, pla_error *error) {
 static pla_status run(command_line *line, pla_error *error) {
     evaluation job = {0};
     const option options[] = {
-        {"target", "COLUMN", read_name, &job.target,
+        {"target", "COLUMN", read_name, &job.reading.target,
          "the target column if it has another name, or the NumPy file of targets", 0},
+        TEXT_OPTION(&job.reading),
+        LAYOUT_OPTION(&job.reading),
         THREADS_OPTION(&job.where.threads),
         DEVICE_OPTION(&job.where.device),
         JSON_OPTION(&job.json),

@@ -1,17 +1,54 @@
 /* plastica inspect: what a saved model holds. */
+#include <string.h>
+
 #include "command.h"
 #include "description.h"
 #include "failure.h"
 #include "print.h"
 
+enum { SHAPE_BYTES = 48, LEAST_ITEM_WIDTH = 12, MOST_ITEM_WIDTH = 48 };
+
+/* As "[24, 24, 16]", or "[steps, 128]" where their number may differ. */
+static const char *format_shape(const json_t *shape, char text[SHAPE_BYTES]) {
+    text[0] = '\0';
+    for (size_t axis = 0; axis < json_array_size(shape); axis++) {
+        const json_t *size = json_array_get(shape, axis);
+        size_t used = strlen(text);
+        if (json_is_null(size))
+            (void)snprintf(text, SHAPE_BYTES, "[steps");
+        else
+            (void)snprintf(text + used, SHAPE_BYTES - used, "%s%d%s", axis ? ", " : "[",
+                           (int)json_integer_value(size), axis + 1 == json_array_size(shape) ? "]" : "");
+    }
+    return text;
+}
+
+static int widest_item(const json_t *layers) {
+    size_t widest = LEAST_ITEM_WIDTH;
+    for (size_t i = 0; i < json_array_size(layers); i++) {
+        size_t width = strlen(text_at(json_array_get(layers, i), "item"));
+        widest = width > widest && width <= MOST_ITEM_WIDTH ? width : widest;
+    }
+    return (int)widest;
+}
+
 static void print_layers(const json_t *description) {
     const json_t *layers = json_object_get(description, "layers");
-    printf("\n%-11s %-11s %8s %12s\n", "layer", "op", "width", "parameters");
-    printf("%-11s %-11s %8zu\n", "input", "", count_at(description, "input_width"));
+    int width = widest_item(layers);
+    char shape[SHAPE_BYTES];
+    printf("\n%-11s %-*s %-18s %12s\n", "layer", width, "item", "shape", "parameters");
+    printf("%-11s %-*s %s\n", "", width, "input",
+           format_shape(json_object_get(description, "input_shape"), shape));
     for (size_t i = 0; i < json_array_size(layers); i++) {
         const json_t *layer = json_array_get(layers, i);
-        print_line(stdout, "%-11s %-11s %8zu %12zu", text_at(layer, "name"), text_at(layer, "op"),
-                   count_at(layer, "width"), count_at(layer, "parameters"));
+        print_text(stdout, "%-11s %-*s ", text_at(layer, "name"), width, text_at(layer, "item"));
+        format_shape(json_object_get(layer, "shape"), shape);
+        if (json_is_true(json_object_get(layer, "tied")))
+            printf("%-18s %12s\n", shape, "tied");
+        else if (count_at(layer, "parameters"))
+            printf("%-18s %12zu\n", shape, count_at(layer, "parameters"));
+        else
+            printf("%s\n", shape);
     }
 }
 
@@ -20,6 +57,8 @@ static void print_setting(const char *key, const json_t *value) {
         print_line(stdout, "%-11s %s", key, json_string_value(value));
     else if (json_is_number(value))
         print_line(stdout, "%-11s %.15g", key, json_number_value(value));
+    else if (json_is_true(value))
+        print_line(stdout, "%-11s yes", key);
 }
 
 /* The members of `training`, with the rule's own settings in their place among them. */
@@ -52,13 +91,14 @@ static pla_status run(command_line *line, pla_error *error) {
     description_print(stdout, description, false);
     print_layers(description);
     print_training(json_object_get(description, "training"));
+    print_setting("checkpoint", json_object_get(description, "checkpoint"));
     json_decref(description);
     return PLA_OK;
 }
 
 const command inspect_command = {
     .name = "inspect",
-    .summary = "Show a model's columns, its layers and how it was trained",
+    .summary = "Show a model's inputs, its layers with their shapes, and how it was trained",
     .example = "plastica inspect penguins.safetensors",
     .operands = {"MODEL"},
     .run = run,

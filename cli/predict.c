@@ -17,8 +17,9 @@ typedef struct {
     json_t *description;
     pla_data *data;
     pla_predictor *predictor;
-    size_t rows, columns;
-    double *outputs; /* [rows, columns] */
+    pla_read_options reading;
+    size_t columns;
+    double *outputs; /* [pla_predicted_rows, columns] */
 } prediction;
 
 /* Writes and frees `cell`, which is NULL if memory ran out. */
@@ -36,41 +37,59 @@ static size_t likeliest(const double *probabilities, size_t count) {
     return best;
 }
 
-static bool write_classes(FILE *stream, const void *content) {
-    const prediction *job = content;
-    bool terminal = isatty(fileno(stream));
-    const char *heading = description_class_column(job->description);
-    bool written = write_cell(stream, "", cell_format(terminal, "%s", heading));
-    for (size_t c = 0; written && c < job->columns; c++) {
-        const char *label = pla_model_output_name(job->model, c);
-        written = write_cell(stream, ",", cell_format(terminal, "p(%s)", label));
-    }
-    for (size_t r = 0; written && r < job->rows; r++) {
-        const double *row = job->outputs + r * job->columns;
-        const char *label = pla_model_output_name(job->model, likeliest(row, job->columns));
-        written = write_cell(stream, "\n", cell_format(terminal, "%s", label));
-        for (size_t c = 0; written && c < job->columns; c++)
-            written = fprintf(stream, ",%.6g", row[c]) >= 0;
-    }
-    return written && fputc('\n', stream) != EOF;
+static bool predicts_classes(const prediction *job) {
+    return pla_model_task(job->model) == PLA_TASK_CLASSES;
 }
 
-static bool write_values(FILE *stream, const void *content) {
-    const prediction *job = content;
-    bool terminal = isatty(fileno(stream)), written = true;
+static bool write_header(FILE *stream, const prediction *job, bool terminal) {
+    bool classes = predicts_classes(job), written = true;
+    if (classes)
+        written = write_cell(stream, "", cell_format(terminal, "%s", description_class_column(job->description)));
     for (size_t c = 0; written && c < job->columns; c++) {
         const char *name = pla_model_output_name(job->model, c);
-        written = write_cell(stream, c ? "," : "", cell_format(terminal, "%s", name));
+        written = write_cell(stream, classes || c ? "," : "",
+                             cell_format(terminal, classes ? "p(%s)" : "%s", name));
     }
-    for (size_t i = 0; written && i < job->rows * job->columns; i++)
-        written = fprintf(stream, "%c%.10g", i % job->columns ? ',' : '\n', job->outputs[i]) >= 0;
+    if (pla_model_predicts_steps(job->model))
+        return written && fputs(",row,step", stream) != EOF;
+    return written && (!pla_data_row_name(job->data, 0) || fputs(",input", stream) != EOF);
+}
+
+static bool write_answer(FILE *stream, const prediction *job, bool terminal, const double *outputs) {
+    bool classes = predicts_classes(job), written = true;
+    if (classes) {
+        const char *label = pla_model_output_name(job->model, likeliest(outputs, job->columns));
+        written = write_cell(stream, "\n", cell_format(terminal, "%s", label));
+    }
+    for (size_t c = 0; written && c < job->columns; c++)
+        written = fprintf(stream, "%c%.*g", classes || c ? ',' : '\n', classes ? 6 : 10, outputs[c]) >= 0;
+    return written;
+}
+
+/* The last columns say which step, file or text a line is about. */
+static bool write_predictions(FILE *stream, const void *content) {
+    const prediction *job = content;
+    bool terminal = isatty(fileno(stream)), each_step = pla_model_predicts_steps(job->model);
+    bool written = write_header(stream, job, terminal);
+    const double *outputs = job->outputs;
+    for (size_t row = 0; row < pla_data_rows(job->data); row++) {
+        const char *name = pla_data_row_name(job->data, row);
+        size_t steps = each_step ? pla_data_length(job->data, row) : 1;
+        for (size_t step = 0; written && step < steps; step++, outputs += job->columns) {
+            written = write_answer(stream, job, terminal, outputs);
+            if (each_step)
+                written = written && fprintf(stream, ",%zu,%zu", row + 1, step + 1) >= 0;
+            else if (name)
+                written = written && write_cell(stream, ",", cell_format(terminal, "%s", name));
+        }
+    }
     return written && fputc('\n', stream) != EOF;
 }
 
 static pla_status compute(prediction *job, pla_error *error) {
-    job->rows = pla_data_rows(job->data);
     job->columns = pla_model_outputs(job->model);
-    job->outputs = calloc(job->rows, job->columns * sizeof *job->outputs);
+    job->outputs = calloc(pla_predicted_rows(job->model, job->data) + 1,
+                          job->columns * sizeof *job->outputs);
     if (!job->outputs)
         return OUT_OF_MEMORY(error);
     pla_remarks remarks;
@@ -87,16 +106,17 @@ static pla_status predict(prediction *job, pla_error *error) {
         TRY(output_check(job->output_path, inputs, sizeof inputs / sizeof *inputs, error));
     TRY(pla_model_load(job->model_path, &job->model, error));
     TRY(description_of(job->model, &job->description, error));
-    TRY(trial_data_read(job->model, job->data_path, NULL, &job->data, error));
+    TRY(trial_data_read(job->model, job->data_path, job->reading, &job->data, error));
     TRY(compute(job, error));
-    bool classes = pla_model_task(job->model) == PLA_TASK_CLASSES;
-    return output_write(job->output_path, classes ? write_classes : write_values, job, error);
+    return output_write(job->output_path, write_predictions, job, error);
 }
 
 static pla_status run(command_line *line, pla_error *error) {
     prediction job = {0};
     const option options[] = {
         {"output", "FILE", read_name, &job.output_path, "write here, not to standard output", 'o'},
+        TEXT_OPTION(&job.reading),
+        LAYOUT_OPTION(&job.reading),
         THREADS_OPTION(&job.where.threads),
         DEVICE_OPTION(&job.where.device),
         {0},

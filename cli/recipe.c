@@ -7,6 +7,7 @@
 #include <string.h>
 
 #include "failure.h"
+#include "trial.h"
 
 typedef struct {
     const char *widths, *activation;
@@ -14,17 +15,33 @@ typedef struct {
 
 enum { MOST_OWN_OPTIONS = 16 };
 
+static const char *read_size(const char *text, void *value) {
+    pla_read_options *reading = value;
+    uint64_t height = 0;
+    const char *rest = parse_digits(text, &height);
+    uint64_t width = height;
+    if (rest && *rest == 'x')
+        rest = parse_digits(rest + 1, &width);
+    reading->height = (size_t)height;
+    reading->width = (size_t)width;
+    return rest && !*rest && height && width ? NULL : "a height and a width, as in 48x64";
+}
+
 static pla_status read_options(command_line *line, const option *own, recipe *asked,
                                hidden_layers *hidden, pla_error *error) {
     pla_model_options *model = &asked->model;
     pla_train_options *training = &asked->training;
     const option shared[] = {
-        {"target", "COLUMN", read_name, &asked->target,
+        {"target", "COLUMN", read_name, &asked->reading.target,
          "the column to predict, by name or number (default: the last), several as in a,b, or a "
          "NumPy file",
          0},
-        {"weight", "COLUMN", read_name, &asked->weight,
+        {"weight", "COLUMN", read_name, &asked->reading.weight,
          "the column that says how much each row counts", 0},
+        TEXT_OPTION(&asked->reading),
+        LAYOUT_OPTION(&asked->reading),
+        {"size", "HxW", read_size, &asked->reading,
+         "bring picture files to this size (default: their median, within 128x128)", 0},
         {"balanced", NULL, read_flag, &training->balanced,
          "make every class count the same, however few its rows", 0},
         {"task", "KIND", read_task, &model->task, "classes or regression (default: by the target)",
@@ -60,6 +77,10 @@ static pla_status read_options(command_line *line, const option *own, recipe *as
         {"clip", "NORM", read_positive, &training->clip, "the most that a change's norm may be", 0},
         {"warmup", "SHARE", read_share, &training->warmup,
          "the share of steps over which the rate rises (default: 0)", 0},
+        {"unroll", "N", read_count, &training->unroll,
+         "learn sequences in windows of N steps, carrying the state (default for a text: 50)", 0},
+        {"crop", "N", read_count, &training->crop, "move each picture at random by up to N pixels", 0},
+        {"flip", NULL, read_flag, &training->flip, "mirror each picture half of the time", 0},
         {"in-order", NULL, read_flag, &training->in_order, "do not shuffle the rows", 0},
         {"seed", "N", read_seed, &training->seed, "of every random choice (default: 0)", 0},
         THREADS_OPTION(&training->threads),
@@ -175,7 +196,7 @@ static pla_status read_for_one_model(command_line *line, recipe *asked, pla_erro
         return WRONG_CALL(error, "give --trace or --json, not both");
     const pla_model_options *model = &asked->model;
     if (asked->resume_path &&
-        (model->net || model->loss || model->init || model->task || model->unscaled))
+        (model->net || model->loss || model->init || model->task || model->unscaled || asked->reading.height))
         return WRONG_CALL(error, "the model of --resume has its net, loss, task and scaling: leave "
                                  "out the options that choose them");
     return PLA_OK;

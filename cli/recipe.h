@@ -5,7 +5,8 @@
 #include "command.h"
 
 typedef struct {
-    const char *data_path, *target, *weight, *test_path, *test_target, *output_path;
+    const char *data_path, *test_path, *test_target, *output_path;
+    pla_read_options reading;
     const char *resume_path, *probes_path;
     pla_model *resumed; /* from `resume_path` */
     size_t stop_after;  /* epochs; 0 for never */
@@ -18,6 +19,11 @@ typedef struct {
     layer_list frozen;
     char *hidden_net; /* the net that --hidden stands for */
 } recipe;
+
+/* How to read `test_path`, for trial_data_read. */
+static inline pla_read_options recipe_test_reading(const recipe *asked) {
+    return (pla_read_options){.target = asked->test_target, .text = asked->reading.text};
+}
 
 /* `asked` needs freeing whatever the status, and points into `line` and into itself. */
 pla_status recipe_read(command_line *line, recipe *asked, pla_error *error);

@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "description.h"
 #include "failure.h"
 #include "print.h"
 
@@ -21,14 +22,15 @@ void score_print(const pla_model *model, const pla_score *score, const char *par
         printf("rmse %.4g", score->rmse);
     else
         printf("rmse %.4g, r2 %.4f", score->rmse, score->r2);
-    printf(", loss %.4g on %zu %s%srow%s (%.2f s)\n", score->loss, score->rows, part ? part : "",
-           part ? " " : "", plural(score->rows), seconds);
+    const char *unit = reads_text(model) ? "character" : pla_model_predicts_steps(model) ? "step" : "row";
+    printf(", loss %.4g on %zu %s%s%s%s (%.2f s)\n", score->loss, score->rows, part ? part : "",
+           part ? " " : "", unit, plural(score->rows), seconds);
 }
 
 json_t *score_to_json(const pla_model *model, const pla_score *score, double seconds) {
     bool classes = pla_model_task(model) == PLA_TASK_CLASSES;
     /* clang-format off */
-    return json_pack("{s:o*, s:o*, s:o*, s:o, s:f, s:I, s:I, s:I}",
+    return json_pack("{s:o*, s:o*, s:o*, s:o, s:f, s:I, s:I, s:I, s:I}",
                      "accuracy", classes ? real_or_null(score->accuracy) : NULL,
                      "rmse", classes ? NULL : real_or_null(score->rmse),
                      "r2", classes ? NULL : real_or_null(score->r2),
@@ -36,6 +38,7 @@ json_t *score_to_json(const pla_model *model, const pla_score *score, double sec
                      "seconds", seconds,
                      "rows", (json_int_t)score->rows,
                      "unseen_categories", (json_int_t)score->remarks.unseen_categories,
+                     "unseen_symbols", (json_int_t)score->remarks.unseen_symbols,
                      "rows_without_target", (json_int_t)score->remarks.rows_without_target);
     /* clang-format on */
 }
@@ -45,6 +48,9 @@ void remarks_print(const pla_remarks *remarks, const char *path) {
     if (cells)
         print_line(stderr, "warning: %s: %zu cell%s with a category that training never saw", path,
                    cells, plural(cells));
+    if (remarks->unseen_symbols)
+        print_line(stderr, "warning: %s: %zu symbol%s that training never saw", path,
+                   remarks->unseen_symbols, plural(remarks->unseen_symbols));
     if (rows)
         print_line(stderr, "warning: %s: left out %zu row%s without a target", path, rows,
                    plural(rows));

@@ -53,7 +53,7 @@ static pla_status score_part(const training_run *job, pla_score *score, pla_erro
 
 /* The model may replace the one that is resumed. */
 static pla_status check_outputs(const recipe *asked, pla_error *error) {
-    const char *inputs[] = {asked->data_path,   asked->target,      asked->test_path,
+    const char *inputs[] = {asked->data_path,   asked->reading.target,      asked->test_path,
                             asked->test_target, asked->resume_path, asked->output_path};
     size_t count = sizeof inputs / sizeof *inputs;
     if (asked->probes_path && asked->output_path &&
@@ -75,9 +75,9 @@ static double share_to_hold_out(const recipe *asked) {
 
 static pla_status read_and_split(training_run *job, pla_error *error) {
     const recipe *asked = &job->asked;
-    pla_read_options options = {
-        .target = asked->target, .model = asked->resumed, .weight = asked->weight};
-    TRY(pla_data_read(asked->data_path, &options, &job->all, error));
+    pla_read_options options = asked->reading;
+    options.model = asked->resumed;
+    TRY(data_read(asked->data_path, &options, &job->all, error));
     /* The held-out rows either stop the training early, or stand in for test data. */
     bool stops_early = asked->training.patience > 0;
     job->test_path = asked->test_path;
@@ -106,22 +106,23 @@ static pla_status create_model(training_run *job, pla_error *error) {
 /* Scores the untrained model too, so that data that does not fit it fails before training. */
 static pla_status read_test(training_run *job, pla_error *error) {
     pla_score unused;
-    TRY(trial_data_read(job->model, job->test_path, job->asked.test_target, &job->test, error));
+    TRY(trial_data_read(job->model, job->test_path, recipe_test_reading(&job->asked), &job->test, error));
     return score_part(job, &unused, error);
 }
 
 static void print_plan(const training_run *job) {
     description_print(stderr, job->untrained, true);
     const pla_train_options *used = pla_trainer_options(job->trainer);
-    size_t rows = pla_data_rows(training_rows(job));
+    bool text = reads_text(job->model);
+    size_t rows = text ? pla_data_length(training_rows(job), 0) : pla_data_rows(training_rows(job));
     char where[32];
     if (used->device && strcmp(used->device, "cpu") != 0)
         (void)snprintf(where, sizeof where, "on %s", used->device);
     else
         (void)snprintf(where, sizeof where, "%d thread%s", used->threads,
                        plural((size_t)used->threads));
-    print_line(stderr, "%-11s %s on %zu row%s: %zu epoch%s, batch %zu, %s at %g, %s", "training",
-               used->rule, rows, plural(rows), used->epochs, plural(used->epochs), used->batch,
+    print_line(stderr, "%-11s %s on %zu %s%s: %zu epoch%s, batch %zu, %s at %g, %s", "training",
+               used->rule, rows, text ? "character" : "row", plural(rows), used->epochs, plural(used->epochs), used->batch,
                used->optimizer, used->rate, where);
 }
 
@@ -242,10 +243,11 @@ static json_t *result_to_json(const training_run *job, const pla_score *score, w
 /* A split holds out only rows that can be scored, so the training rows hold all the others. */
 static void print_remarks(const training_run *job, const pla_score *score, work_done done) {
     const char *path = job->asked.data_path;
-    size_t unused = pla_data_rows(training_rows(job)) - done.rows;
-    bool weighted = job->asked.weight != NULL;
+    size_t unused = reads_text(job->model) ? 0 : pla_data_rows(training_rows(job)) - done.rows;
+    bool weighted = job->asked.reading.weight != NULL;
     pla_remarks own = {.unseen_categories = job->test ? 0 : score->remarks.unseen_categories,
-                       .rows_without_target = weighted ? 0 : unused};
+                       .rows_without_target = weighted ? 0 : unused,
+                       .unseen_symbols = job->test ? 0 : score->remarks.unseen_symbols};
     remarks_print(&own, path);
     if (weighted && unused)
         print_line(stderr, "warning: %s: left out %zu row%s of weight 0 or without a target", path,
@@ -257,6 +259,8 @@ static void print_remarks(const training_run *job, const pla_score *score, work_
 static pla_status report(const training_run *job, const pla_score *score, pla_error *error) {
     work_done done;
     TRY(find_work_done(job->model, &done, error));
+    if (reads_text(job->model))
+        done.rows = pla_data_length(training_rows(job), 0);
     print_remarks(job, score, done);
     if (job->asked.json)
         return print_json(result_to_json(job, score, done), error);
@@ -297,7 +301,7 @@ static pla_status run(command_line *line, pla_error *error) {
 
 const command train_command = {
     .name = "train",
-    .summary = "Train a network on a table, a NumPy file, a folder of IDX files or task:NAME",
+    .summary = "Train a network on a table, an array, a text, a folder of pictures, or task:NAME",
     .example = "plastica train penguins.csv --target species --rule fa -o penguins.safetensors",
     .operands = {"DATA"},
     .run = run,

@@ -10,7 +10,8 @@ typedef struct {
     /* The layers before the output layer, such as "dense 256, relu, dense 256, relu"; "" is a
      * single layer. The output layer is added, unless the text ends in `dense N` or places it with
      * the word `output`. `custom(VALUE; SLOPE)` is an activation given by two formulas of x (see
-     * pla_step_compute); SLOPE need not be the true derivative. */
+     * pla_step_compute); SLOPE need not be the true derivative. docs/nets.md has all the items. By
+     * default columns get a dense net, pictures a convolutional one, and sequences an LSTM. */
     const char *net;
     /* "squared", "cross-entropy", "binary-cross-entropy", or "custom(VALUE; SLOPE)": formulas of
      * the prediction x and the target y. */
@@ -39,6 +40,12 @@ PLA_API pla_task pla_model_task(const pla_model *model);
 /* The numbers predicted for each row: a value for each target, or a score for each class. Under the
  * default losses the scores are probabilities. */
 PLA_API size_t pla_model_outputs(const pla_model *model);
+
+/* Whether it predicts them at each step of a sequence, and not once for the whole. */
+PLA_API bool pla_model_predicts_steps(const pla_model *model);
+
+/* How it reads its data: a layout of pla_shape_options, or "texts", or "text". */
+PLA_API const char *pla_model_layout(const pla_model *model);
 
 /* The label of that class, or the name of that target. */
 PLA_API const char *pla_model_output_name(const pla_model *model, size_t output);

@@ -12,7 +12,7 @@ typedef struct {
 } pla_remarks;
 
 typedef struct {
-    size_t rows;     /* those scored */
+    size_t rows;     /* those scored; with a target at each step, the steps */
     double loss;     /* the mean over rows, on scaled targets */
     double accuracy; /* classes: from 0 to 1 */
     double rmse, r2; /* regression, in the targets' units; r2 is NaN for a constant target */
@@ -37,6 +37,13 @@ typedef struct {
     int threads;        /* the most to use; a small step uses one */
     const char *device; /* "cpu" (default) or "cuda" */
 
+    /* Sequences with a target at each step are learned in windows of so many steps. The state goes
+     * on from one to the next, but no error goes back. Default: 50 for a text, and else the whole.
+     */
+    size_t unroll;
+    size_t crop; /* each time, a picture moves at random by up to so many pixels each way */
+    bool flip;   /* and is mirrored half of the time */
+
     const pla_rule *own_rule;    /* in place of `rule`; its names must outlive the trainer */
     const int *frozen;           /* layers whose weights stay as they are; 0 ends */
     const double *class_weights; /* [pla_model_outputs]: how much each class's rows count */
@@ -60,7 +67,7 @@ PLA_API pla_status pla_train_options_check(const pla_train_options *options, pla
 typedef struct {
     size_t epoch, epochs; /* the running epoch, from 1 */
     size_t step, steps;   /* the steps done, and those of the whole run */
-    double loss;          /* the mean over the rows of this epoch so far */
+    double loss;          /* the mean over the rows of this epoch so far, or their steps */
     bool epoch_ended;
     const pla_score *validation; /* at the end of an epoch, if there is such data; else NULL */
 } pla_progress;

@@ -12,6 +12,7 @@ typedef enum {
     PLA_RANDOM_ORDER,
     PLA_RANDOM_SPLIT,
     PLA_RANDOM_TASK,
+    PLA_RANDOM_CHANCE, /* dropout, crops and flips, and generated text */
 } pla_random_purpose;
 
 typedef struct {

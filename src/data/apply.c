@@ -14,7 +14,7 @@ typedef struct {
     pla_features features;
     const pla_data *data; /* the data set, or `of_steps` */
     const pla_array *array;
-    size_t *places;     /* [features]: each one's column in `array` */
+    size_t *places;     /* [features]: each one's column in `array`; NULL if they are in order */
     size_t steps, room; /* the rows of `array` in an example, and the steps it gets in the source */
     pla_source *source;
     pla_data of_steps;
@@ -32,7 +32,7 @@ typedef struct {
 } encoding;
 
 static pla_column column_of(const side *part, size_t feature) {
-    return (pla_column){part->data, part->array, part->places[feature]};
+    return (pla_column){part->data, part->array, part->places ? part->places[feature] : feature};
 }
 
 /* The rows of `array` that hold something, from row × steps on. */
@@ -334,10 +334,9 @@ static double sample_density(const pla_examples *examples) {
 static void take_steps(const encoding *job, pla_side which, size_t steps, side *part) {
     part->of_steps = pla_steps_of(job->data, which, steps);
     part->data = &part->of_steps;
-    part->array = which == PLA_INPUTS ? &part->of_steps.inputs : &part->of_steps.targets;
+    part->array = which == PLA_INPUT_SIDE ? &part->of_steps.inputs : &part->of_steps.targets;
     part->steps = part->room = steps;
-    for (size_t i = 0; i < part->features.count; i++)
-        part->places[i] = i;
+    part->places = NULL;
 }
 
 static pla_status find_inputs(encoding *job, side *inputs) {
@@ -350,7 +349,7 @@ static pla_status find_inputs(encoding *job, side *inputs) {
         return pla_match_inputs(transform, data, inputs->places, job->error);
     pla_shape shape;
     PLA_TRY(pla_match_shape(transform, data, &shape, job->error));
-    take_steps(job, PLA_INPUTS, (size_t)pla_positions(shape), inputs);
+    take_steps(job, PLA_INPUT_SIDE, (size_t)pla_positions(shape), inputs);
     if (data->codes)
         inputs->array = NULL;
     return PLA_OK;
@@ -365,7 +364,7 @@ static pla_status match_step_targets(encoding *job, size_t steps, side *targets)
         return PLA_FAIL(job->error, PLA_ERROR_DATA,
                         "%s has %zu targets in a row, but the model has %zu at each of %zu steps",
                         data->origin, data->targets.columns, targets->features.count, steps);
-    take_steps(job, PLA_TARGETS, steps, targets);
+    take_steps(job, PLA_TARGET_SIDE, steps, targets);
     return PLA_OK;
 }
 
@@ -386,15 +385,16 @@ static size_t round_up(size_t count, size_t grain) {
  */
 static pla_status make_room(encoding *job, side *inputs, side *targets) {
     pla_examples *examples = job->examples;
-    size_t shortest = SIZE_MAX, longest = 1, window = job->options->window;
+    size_t shortest = SIZE_MAX, longest = 1, window = job->options->window,
+           grain = job->options->grain;
     for (size_t i = 0; i < examples->count; i++) {
         size_t steps = steps_in(job, inputs, i);
         shortest = steps < shortest ? steps : shortest;
         longest = steps > longest ? steps : longest;
     }
     bool cut = window && window < longest;
-    examples->shape.ragged |= shortest < longest || (cut && longest % window);
-    size_t room = round_up(longest, cut ? window : examples->shape.ragged * job->options->grain);
+    examples->shape.ragged |= shortest < longest || grain || (cut && longest % window);
+    size_t room = round_up(longest, cut ? window : grain);
     if (room * (size_t)job->transform->shape.channels > 2 * PLA_MOST_COLUMNS)
         return PLA_FAIL(job->error, PLA_ERROR_DATA, "%s: %zu steps are too many", job->data->origin,
                         room);
@@ -451,12 +451,26 @@ static pla_status apply(encoding *job) {
 pla_status pla_transform_apply_with(const pla_transform *transform, const pla_data *data,
                                     const pla_apply_options *options, pla_examples *examples,
                                     pla_error *error) {
-    *examples = (pla_examples){.windows = 1};
+    *examples = (pla_examples){.windows = 1, .step_targets = transform->step_targets};
     encoding job = {transform, data, options, examples, .packed = true, .error = error};
     pla_status status = apply(&job);
     if (status != PLA_OK)
         pla_examples_free(examples);
     return status;
+}
+
+pla_status pla_transform_step(const pla_transform *transform, const double *values, void *encoded,
+                              pla_remarks *remarks, pla_error *error) {
+    pla_data step = {.inputs = {values, PLA_FLOAT64, 1, (size_t)transform->shape.channels},
+                     .origin = "the step"};
+    if (!transform->shape.symbols)
+        return encode_row(&(encoding){.error = error},
+                          &(side){transform->inputs, &step, .array = &step.inputs}, 0, encoded);
+    int32_t code, *label = encoded;
+    PLA_TRY(pla_cell_symbol((pla_column){&step, &step.inputs, 0}, 0, &code, error));
+    *label = pla_alphabet_find(&transform->alphabet, code);
+    remarks->unseen_symbols += *label < 0;
+    return PLA_OK;
 }
 
 void pla_examples_free(pla_examples *examples) {

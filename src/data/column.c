@@ -48,6 +48,14 @@ pla_status pla_cell_number(pla_column column, size_t row, double *number, pla_er
                           error);
 }
 
+pla_status pla_cell_symbol(pla_column column, size_t row, int32_t *code, pla_error *error) {
+    double number = pla_cell(column, row);
+    if (!(fabs(number) <= INT32_MAX) || number != floor(number))
+        return pla_cell_error(column, row, "is not a symbol: a whole number of 32 bits", error);
+    *code = (int32_t)number;
+    return PLA_OK;
+}
+
 typedef struct {
     size_t numbers, fractions, dressed, words; /* cells; placeholders are not counted */
     size_t first_dressed, first_word;          /* rows */

@@ -38,6 +38,8 @@ pla_status pla_cell_error(pla_column column, size_t row, const char *problem, pl
 /* The cell's number, or NaN if it is missing. Any other word is an error. */
 pla_status pla_cell_number(pla_column column, size_t row, double *number, pla_error *error);
 
+pla_status pla_cell_symbol(pla_column column, size_t row, int32_t *code, pla_error *error);
+
 /* Whether the column holds numbers rather than categories. It is judged on all the rows of the
  * file that have weight, so that a split cannot change it. Numbers with a stray word among them are
  * an error. */

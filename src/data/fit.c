@@ -147,7 +147,7 @@ static pla_status fit_channels(fitting *fit) {
     bool pictures = data->shape.kind == PLA_IMAGE;
     size_t sampled = FEWEST_SAMPLED + SAMPLE_PIXELS / (size_t)pla_positions(data->shape);
     pla_data steps;
-    PLA_TRY(pla_list_steps(data, PLA_INPUTS, pictures ? sampled : SIZE_MAX, &fit->scratch, &steps,
+    PLA_TRY(pla_list_steps(data, PLA_INPUT_SIDE, pictures ? sampled : SIZE_MAX, &fit->scratch, &steps,
                            fit->error));
     PLA_TRY(make_features(fit, steps.inputs.columns, &fit->transform->inputs));
     return pla_fit_scaling((pla_column){&steps, &steps.inputs, 0}, fit->transform->inputs,
@@ -288,7 +288,7 @@ static pla_status fit_all(fitting *fit, pla_data *steps) {
     if (options->classes && options->task == PLA_TASK_REGRESSION)
         return PLA_FAIL(fit->error, PLA_ERROR_OPTION, "classes are given for a regression");
     if (data->step_targets)
-        PLA_TRY(pla_list_steps(data, PLA_TARGETS, SIZE_MAX, &fit->scratch, steps, fit->error));
+        PLA_TRY(pla_list_steps(data, PLA_TARGET_SIDE, SIZE_MAX, &fit->scratch, steps, fit->error));
     pla_task task = options->classes ? PLA_TASK_CLASSES : options->task;
     PLA_TRY(pla_resolve_task(labelled, &task, fit->error));
     transform->table = pla_is_table(data) && data->form == PLA_FORM_COLUMNS;

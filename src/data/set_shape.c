@@ -186,14 +186,9 @@ static pla_status read_symbols(shaping *job) {
         return PLA_OUT_OF_MEMORY(job->error);
     data->codes = codes;
     for (size_t row = 0; row < data->inputs.rows; row++)
-        for (size_t step = 0; step < pla_row_length(data, row); step++) {
-            pla_column column = {data, &data->inputs, step};
-            double code = pla_cell(column, row);
-            if (!(fabs(code) <= INT32_MAX) || code != floor(code))
-                return pla_cell_error(column, row, "is not a symbol: a whole number of 32 bits",
-                                      job->error);
-            *codes++ = (int32_t)code;
-        }
+        for (size_t step = 0; step < pla_row_length(data, row); step++)
+            PLA_TRY(
+                pla_cell_symbol((pla_column){data, &data->inputs, step}, row, codes++, job->error));
     return PLA_OK;
 }
 

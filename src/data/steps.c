@@ -3,13 +3,13 @@
 #include "base/status.h"
 
 pla_data pla_steps_of(const pla_data *data, pla_side side, size_t steps) {
-    const pla_array *whole = side == PLA_INPUTS ? &data->inputs : &data->targets;
+    const pla_array *whole = side == PLA_INPUT_SIDE ? &data->inputs : &data->targets;
     pla_array cut = {whole->values, whole->type, whole->rows * steps, whole->columns / steps};
     pla_data view = {.inputs.rows = cut.rows,
                      .label_words = data->label_words,
                      .origin = data->origin,
                      .steps_in_row = steps};
-    *(side == PLA_INPUTS ? &view.inputs : &view.targets) = cut;
+    *(side == PLA_INPUT_SIDE ? &view.inputs : &view.targets) = cut;
     return view;
 }
 

@@ -5,7 +5,7 @@
 
 #include "data/data.h"
 
-typedef enum { PLA_INPUTS, PLA_TARGETS } pla_side;
+typedef enum { PLA_INPUT_SIDE, PLA_TARGET_SIDE } pla_side;
 
 /* That side's array, with step s of row r in row r × `steps` + s. It lists no rows, and owns
  * nothing. */

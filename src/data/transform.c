@@ -21,13 +21,6 @@ pla_task pla_transform_task(const pla_transform *transform) {
                                                                   : PLA_TASK_REGRESSION;
 }
 
-size_t pla_transform_inputs(const pla_transform *transform) {
-    pla_shape shape = pla_transform_input_shape(transform);
-    return transform->form == PLA_FORM_COLUMNS
-               ? pla_features_width(transform->inputs)
-               : (size_t)pla_positions(shape) * (size_t)shape.channels;
-}
-
 pla_form pla_transform_form(const pla_transform *transform) {
     return transform->form;
 }
@@ -44,6 +37,17 @@ pla_shape pla_transform_output_shape(const pla_transform *transform) {
     shape.channels = (int)pla_transform_outputs(transform);
     shape.symbols = false;
     return shape;
+}
+
+size_t pla_transform_answers(const pla_transform *transform, const pla_data *data) {
+    if (!transform->step_targets)
+        return data->count;
+    if (!data->starts) /* a flat array that stands for sequences */
+        return data->count * (data->inputs.columns / (size_t)transform->shape.channels);
+    size_t steps = 0;
+    for (size_t i = 0; i < data->count; i++)
+        steps += pla_row_length(data, data->rows[i]);
+    return steps;
 }
 
 pla_status pla_target_next_character(pla_transform *transform, pla_error *error) {

@@ -7,7 +7,7 @@
 
 #include "base/arena.h"
 #include "data/form.h"
-#include "kernels/source.h"
+#include "kernels/kernels.h"
 
 typedef struct pla_transform pla_transform;
 
@@ -26,6 +26,7 @@ typedef struct {
     /* Each run of so many examples is one sequence, in which a window starts from the state that
      * the one before it left. It is 1 unless sequences were cut. */
     size_t windows;
+    bool step_targets;
     pla_arena memory;
 } pla_examples;
 
@@ -33,6 +34,19 @@ typedef struct {
 static inline size_t pla_example_length(const pla_examples *examples, size_t row) {
     const float *lengths = examples->lengths.values;
     return lengths ? (size_t)lengths[row] : (size_t)examples->shape.width;
+}
+
+/* The targets in that row: one, or one at each step. */
+static inline size_t pla_example_targets(const pla_examples *examples, size_t row) {
+    return examples->step_targets ? pla_example_length(examples, row) : 1;
+}
+
+/* Sources for a runner, without the weights. */
+static inline void pla_example_sources(const pla_examples *examples,
+                                       pla_source sources[PLA_SOURCE_COUNT]) {
+    sources[PLA_SOURCE_INPUTS] = examples->inputs;
+    sources[PLA_SOURCE_TARGETS] = examples->targets;
+    sources[PLA_SOURCE_LENGTHS] = examples->lengths;
 }
 
 /* One element of a source of bytes or floats, as the network sees it. */
@@ -50,8 +64,8 @@ pla_status pla_transform_fit(const pla_data *training, const pla_model_options *
 
 typedef struct {
     bool with_targets; /* rows that lack one or have weight 0 are then left out */
-    size_t grain;      /* ragged sequences are padded to a multiple of so many steps */
-    size_t window;     /* longer sequences, with targets at each step, are cut to so many steps */
+    size_t grain;  /* sequences count as ragged, and are padded to a multiple of so many steps */
+    size_t window; /* longer sequences, with targets at each step, are cut to so many steps */
     /* A text becomes so many full streams, for training. With 0, each character comes once. */
     size_t streams;
 } pla_apply_options;
@@ -69,14 +83,21 @@ static inline pla_status pla_transform_apply(const pla_transform *transform, con
 
 void pla_examples_free(pla_examples *examples);
 
+/* One step of a sequence: its numbers become floats in `encoded`, which starts as zeros, or its
+ * symbol an int32_t label. It allocates nothing. */
+pla_status pla_transform_step(const pla_transform *transform, const double *values, void *encoded,
+                              pla_remarks *remarks, pla_error *error);
+
 pla_task pla_transform_task(const pla_transform *transform);
-size_t pla_transform_inputs(const pla_transform *transform); /* the numbers in a whole row */
 PLA_API pla_form pla_transform_form(const pla_transform *transform);
 
 /* A sequence has the steps of the longest in training. The outputs are flat, or one for each step.
  */
 PLA_API pla_shape pla_transform_input_shape(const pla_transform *transform);
 pla_shape pla_transform_output_shape(const pla_transform *transform);
+
+/* The rows that predicting `data` gives: its own, or one for each of their steps. */
+size_t pla_transform_answers(const pla_transform *transform, const pla_data *data);
 
 size_t pla_transform_outputs(const pla_transform *transform); /* classes (2 or more), or targets */
 const char *pla_transform_output_name(const pla_transform *transform, size_t output);

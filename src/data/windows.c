@@ -156,3 +156,28 @@ pla_status pla_cut_windows(pla_examples *examples, size_t steps, pla_error *erro
     cut_source(&examples->targets, windows);
     return examples->lengths.values ? cut_lengths(examples, steps, error) : PLA_OK;
 }
+
+/* ---- Their order ---- */
+
+void pla_list_sequences(const pla_examples *examples, uint32_t *order) {
+    size_t sequences = pla_sequence_count(examples), windows = examples->windows;
+    for (size_t i = 0; i < sequences; i++)
+        order[i] = examples->rows[i * windows];
+}
+
+/* From the end, so that no first window is overwritten before it is read. */
+void pla_deal_windows(const pla_examples *examples, size_t batch, uint32_t *order) {
+    size_t sequences = pla_sequence_count(examples), windows = examples->windows;
+    for (size_t group = divide_up(sequences, batch); windows > 1 && group-- > 0;) {
+        size_t first = group * batch, rows = least(batch, sequences - first);
+        for (size_t place = rows * windows; place-- > 0;)
+            order[first * windows + place] = order[first + place % rows] + (uint32_t)(place / rows);
+    }
+}
+
+pla_batch pla_batch_at(const pla_examples *examples, size_t batch, size_t done) {
+    if (examples->windows == 1)
+        return (pla_batch){least(batch, examples->count - done), false};
+    size_t within = done % (batch * examples->windows), left = examples->count - (done - within);
+    return (pla_batch){least(batch, left / examples->windows), within > 0};
+}

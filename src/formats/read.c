@@ -137,7 +137,7 @@ pla_status pla_data_read(const char *path, const pla_read_options *options, pla_
                          pla_error *error) {
     pla_read_options chosen = options ? *options : (pla_read_options){0};
     if (chosen.model && !chosen.layout)
-        chosen.layout = pla_form_name(pla_model_transform(chosen.model)->form);
+        chosen.layout = pla_model_layout(chosen.model);
     *data = NULL;
     pla_status status = read_path(path, &chosen, data, error);
     if (status == PLA_OK)

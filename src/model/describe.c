@@ -8,16 +8,33 @@ static json_int_t count_weights(const pla_model *model, int first, int count) {
     return (json_int_t)total;
 }
 
+/* A number of steps that may differ is null. */
+static json_t *describe_shape(pla_shape shape, bool any_steps) {
+    if (shape.kind == PLA_IMAGE)
+        return json_pack("[iii]", shape.height, shape.width, shape.channels);
+    if (shape.kind == PLA_SEQUENCE)
+        return json_pack("[oi]", any_steps ? json_null() : json_integer(shape.width),
+                         shape.channels);
+    return json_pack("[i]", shape.channels);
+}
+
+static bool has_any_steps(const pla_model *model) {
+    return model->graph.nodes->shape.ragged ||
+           pla_transform_form(model->transform) == PLA_FORM_TEXT;
+}
+
 static json_t *describe_layers(const pla_model *model) {
     json_t *layers = json_array();
     for (int i = 0; i < model->graph.item_count; i++) {
         const pla_item *item = &model->graph.items[i];
         const pla_node *node = &model->graph.nodes[item->node];
         json_t *layer = json_pack(
-            "{s:s, s:o*, s:i, s:I}", "op", item->word, "name",
+            "{s:s, s:s, s:o*, s:i, s:o, s:I, s:b}", "op", item->word, "item", item->text, "name",
             item->parameter_count ? json_sprintf("layer%d", node->layer) : NULL, "width",
-            node->shape.channels, "parameters",
-            item->tied ? 0 : count_weights(model, item->first_parameter, item->parameter_count));
+            node->shape.channels, "shape", describe_shape(node->shape, has_any_steps(model)),
+            "parameters",
+            item->tied ? 0 : count_weights(model, item->first_parameter, item->parameter_count),
+            "tied", item->tied);
         if (json_array_append_new(layers, layer) != 0) {
             json_decref(layers);
             return NULL;
@@ -28,12 +45,14 @@ static json_t *describe_layers(const pla_model *model) {
 
 char *pla_model_describe(const pla_model *model) {
     const pla_graph *graph = &model->graph;
-    json_t *all =
-        json_pack("{s:i, s:s, s:s, s:I, s:i, s:o, s:O?, s:o}", "format_version", PLA_FORMAT_VERSION,
-                  "net", graph->text, "loss", model->loss->name, "parameters",
-                  count_weights(model, 0, graph->parameter_count), "input_width",
-                  pla_node_columns(graph->nodes), "layers", describe_layers(model), "training",
-                  model->training, "transform", pla_transform_to_json(model->transform));
+    json_t *all = json_pack("{s:i, s:s, s:s, s:I, s:i, s:o, s:o, s:O?, s:b, s:o}", "format_version",
+                            PLA_FORMAT_VERSION, "net", graph->text, "loss", model->loss->name,
+                            "parameters", count_weights(model, 0, graph->parameter_count),
+                            "input_width", pla_node_columns(graph->nodes), "input_shape",
+                            describe_shape(graph->nodes->shape, has_any_steps(model)), "layers",
+                            describe_layers(model), "training", model->training, "checkpoint",
+                            model->checkpoint.place != NULL, "transform",
+                            pla_transform_to_json(model->transform));
     char *text = all ? json_dumps(all, JSON_COMPACT) : NULL;
     json_decref(all);
     return text;

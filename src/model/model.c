@@ -6,23 +6,88 @@
 
 #include "base/status.h"
 #include "graph/init.h"
+#include "model/usual_net.h"
 
-#define DEFAULT_NET "dense 256, relu, dense 256, relu"
 #define DEFAULT_INIT "fan-in" /* small, as large first weights spoil feedback alignment */
 
+/* With a target at each step, the outputs have the steps of the inputs. */
+static pla_status parse(const pla_model *model, const char *net, pla_shape inputs,
+                        pla_arena *memory, pla_graph *graph, pla_error *error) {
+    pla_shape outputs = pla_transform_output_shape(model->transform);
+    if (outputs.channels == 2 && model->loss->answer == PLA_SIGMOID)
+        outputs.channels = 1; /* the second class's probability tells both */
+    if (outputs.kind == PLA_SEQUENCE) {
+        outputs.width = inputs.width;
+        outputs.ragged = inputs.ragged;
+    }
+    return pla_graph_parse(net, inputs, outputs, memory, graph, error);
+}
+
+/* An array of three axes may have been taken for pictures by mistake. */
+static void hint_at_layout(pla_model *model, const char *net, pla_shape picture, pla_error *error) {
+    pla_shape rows = {PLA_SEQUENCE, 1, picture.height, .channels = picture.width};
+    if (!error || picture.kind != PLA_IMAGE || picture.channels != 1 ||
+        parse(model, net, rows, &model->memory, &(pla_graph){0}, NULL) != PLA_OK)
+        return;
+    pla_error cause = *error;
+    pla_report(error, cause.status,
+               "%s; to read each picture's rows as steps, set the layout to sequences",
+               cause.message);
+}
+
 pla_status pla_model_shape(pla_model *model, const char *net, const char *loss, pla_error *error) {
-    size_t inputs = pla_transform_inputs(model->transform), outputs = pla_model_outputs(model);
+    pla_shape inputs = pla_transform_input_shape(model->transform);
+    size_t outputs = pla_model_outputs(model);
     PLA_TRY(pla_find_loss(loss, &model->memory, &model->loss, error));
     if (model->loss->for_classes && pla_model_task(model) != PLA_TASK_CLASSES)
         return PLA_FAIL(error, PLA_ERROR_OPTION, "the loss %s is for classes, not for regression",
                         loss);
-    if (inputs > PLA_MOST_UNITS || outputs > PLA_MOST_UNITS)
-        return PLA_FAIL(error, PLA_ERROR_DATA, "%zu inputs and %zu outputs: the most is %d of each",
-                        inputs, outputs, PLA_MOST_UNITS);
-    if (outputs == 2 && model->loss->answer == PLA_SIGMOID)
-        outputs = 1; /* the second class's probability tells both */
-    return pla_graph_parse(net, pla_flat_shape((int)inputs), pla_flat_shape((int)outputs),
-                           &model->memory, &model->graph, error);
+    if (inputs.channels > PLA_MOST_UNITS || outputs > PLA_MOST_UNITS)
+        return PLA_FAIL(error, PLA_ERROR_DATA, "%d inputs and %zu outputs: the most is %d of each",
+                        inputs.channels, outputs, PLA_MOST_UNITS);
+    pla_status status = parse(model, net, inputs, &model->memory, &model->graph, error);
+    if (status != PLA_OK) {
+        hint_at_layout(model, net, inputs, error);
+        return status;
+    }
+    if (model->graph.looks_ahead && pla_transform_form(model->transform) == PLA_FORM_TEXT)
+        return PLA_FAIL(error, PLA_ERROR_OPTION,
+                        "this net looks at later characters, and so would see the one that it is "
+                        "to predict: give its convolutions pad=causal, and do not pool");
+    return PLA_OK;
+}
+
+static bool has_same_weights(const pla_graph *a, const pla_graph *b) {
+    bool same = a->parameter_count == b->parameter_count;
+    for (int i = 0; same && i < a->parameter_count; i++)
+        same = a->parameters[i].shape.rows == b->parameters[i].shape.rows &&
+               a->parameters[i].shape.columns == b->parameters[i].shape.columns;
+    return same;
+}
+
+pla_status pla_model_graph(const pla_model *model, pla_shape shape, pla_arena *memory,
+                           pla_graph *graph, pla_error *error) {
+    pla_shape own = model->graph.nodes->shape;
+    *graph = model->graph;
+    if (pla_same_steps(shape, own))
+        return PLA_OK;
+    pla_error cause = {.message = "its weights are for that length"};
+    pla_status status = parse(model, model->graph.text, shape, memory, graph, &cause);
+    if (status == PLA_OK && has_same_weights(graph, &model->graph))
+        return PLA_OK;
+    return PLA_FAIL(error, status == PLA_ERROR_MEMORY ? status : PLA_ERROR_DATA,
+                    "the net was made for %d steps, and cannot take sequences of %s%d: %s",
+                    own.width, shape.ragged ? "differing lengths up to " : "", shape.width,
+                    cause.message);
+}
+
+double pla_sample_floats(const pla_graph *graph) {
+    double floats = 0;
+    for (int site = 0; site < graph->site_count; site++) {
+        const pla_node *node = &graph->nodes[graph->sites[site]];
+        floats += (double)pla_node_positions(node) * (double)pla_stride(pla_node_columns(node));
+    }
+    return floats;
 }
 
 pla_status pla_model_check_room(const pla_model *model, int copies, pla_error *error) {
@@ -70,7 +135,9 @@ static pla_status shape_by_default(pla_model *model, const char *net, pla_error 
 
 static pla_status build(pla_model *model, const pla_data *training,
                         const pla_model_options *options, pla_error *error) {
-    const char *net = options->net ? options->net : DEFAULT_NET;
+    const char *net = options->net ? options->net : pla_usual_net(training, &model->memory);
+    if (!net)
+        return PLA_OUT_OF_MEMORY(error);
     pla_init init;
     PLA_TRY(pla_init_parse(options->init ? options->init : DEFAULT_INIT, &init, error));
     PLA_TRY(pla_transform_fit(training, options, &model->transform, error));
@@ -128,6 +195,14 @@ pla_task pla_model_task(const pla_model *model) {
 
 size_t pla_model_outputs(const pla_model *model) {
     return pla_transform_outputs(model->transform);
+}
+
+bool pla_model_predicts_steps(const pla_model *model) {
+    return pla_output_node(&model->graph)->shape.kind == PLA_SEQUENCE;
+}
+
+const char *pla_model_layout(const pla_model *model) {
+    return pla_form_name(pla_transform_form(model->transform));
 }
 
 const char *pla_model_output_name(const pla_model *model, size_t output) {

@@ -22,6 +22,19 @@ struct pla_model {
 /* Given the transform, sets the loss and the graph. */
 pla_status pla_model_shape(pla_model *model, const char *net, const char *loss, pla_error *error);
 
+/* The model's graph for inputs of that shape, in `memory` unless it is the model's own. Refuses
+ * sequences of a length that the net cannot take. */
+pla_status pla_model_graph(const pla_model *model, pla_shape shape, pla_arena *memory,
+                           pla_graph *graph, pla_error *error);
+
+/* Whether inputs of these two shapes of one model need the same graph. */
+static inline bool pla_same_steps(pla_shape a, pla_shape b) {
+    return a.width == b.width && a.ragged == b.ragged;
+}
+
+/* The floats that one sample takes in the layers of a graph. */
+double pla_sample_floats(const pla_graph *graph);
+
 /* Refuses a net if the machine cannot hold that many copies of its weights, as training needs. */
 pla_status pla_model_check_room(const pla_model *model, int copies, pla_error *error);
 

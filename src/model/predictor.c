@@ -5,29 +5,46 @@
 #include <stdlib.h>
 
 #include "base/status.h"
-#include "graph/pass.h"
-#include "model/model.h"
+#include "data/windows.h"
+#include "model/forward.h"
 #include "model/score.h"
-#include "program/runner.h"
 
-enum { CHUNK_BATCHES = 16 }; /* between two visits to the results */
+/* Between two visits to the results; and the floats in them, or in a batch's layers, beyond which
+ * there are fewer batches, or smaller ones. */
+enum { CHUNK_BATCHES = 16, ROOMY_FLOATS = 1 << 23 };
+
+/* Ragged sequences are padded to a multiple of this, so that one plan serves several calls. */
+enum { LEAST_GRAIN = 4 };
+
+/* A convolution does not see into the window of text before its own, so those are long. */
+enum { WINDOW_IN_REACHES = 256, MOST_WINDOW = 1 << 16 };
 
 /* A call takes the plan with the least of these batches that holds all its rows, or the last. */
 static const int batches[] = {1, 16, 192};
 
 typedef struct {
     pla_runner *runner; /* NULL until a call needs it */
-    int batch;
-    bool sparse, scores;
-    float *results; /* [CHUNK_BATCHES × batch, units] */
+    pla_forward made_for;
+    size_t chunk_batches, row_floats;
+    float *results; /* [chunk_batches × batch, row_floats] */
 } plan;
 
 struct pla_predictor {
     const pla_model *model;
     const pla_device *device;
     int threads;
+    size_t grain;
     plan plans[PLA_COUNT(batches)];
 };
+
+/* However short the sequences are, each window of the net must fit in their padding. */
+static size_t find_grain(const pla_graph *graph) {
+    int grain = LEAST_GRAIN;
+    for (int i = 0; i < graph->node_count; i++)
+        if (graph->nodes[i].shape.kind == PLA_SEQUENCE && graph->nodes[i].clock.reach >= grain)
+            grain = graph->nodes[i].clock.reach + 1;
+    return graph->nodes->shape.ragged ? (size_t)grain : 0;
+}
 
 pla_status pla_predictor_create(const pla_model *model, const pla_predict_options *options,
                                 pla_predictor **predictor, pla_error *error) {
@@ -40,13 +57,15 @@ pla_status pla_predictor_create(const pla_model *model, const pla_predict_option
     *predictor = malloc(sizeof **predictor);
     if (!*predictor)
         return PLA_OUT_OF_MEMORY(error);
-    **predictor = (pla_predictor){model, device, .threads = wanted.threads};
+    **predictor =
+        (pla_predictor){model, device, wanted.threads, .grain = find_grain(&model->graph)};
     return PLA_OK;
 }
 
 static void drop(plan *old) {
     pla_runner_free(old->runner);
     free(old->results);
+    *old = (plan){0};
 }
 
 void pla_predictor_free(pla_predictor *predictor) {
@@ -55,107 +74,147 @@ void pla_predictor_free(pla_predictor *predictor) {
     free(predictor);
 }
 
-static void write_calls(pla_net *net, const pla_loss *loss, bool scores, double density) {
-    const pla_pass *pass = pla_pass_forward(net, pla_net_gather_input(net, density));
-    if (!pass)
-        return;
-    pla_verdict verdict =
-        pla_loss_judge(loss, net->program, pla_pass_output(pass), pla_net_gather_target(net));
-    pla_scatter(net->program, verdict.answer);
-    if (scores) /* else nothing reads the targets, and they are never gathered */
-        pla_tally(net->program, pla_net_masked(net, net->graph->node_count - 1, verdict.value));
+static bool serves(const plan *old, const pla_forward *wanted) {
+    const pla_forward *made = &old->made_for;
+    /* One row always skips zeros. */
+    bool alike =
+        wanted->batch == 1 || (made->density < PLA_SPARSE) == (wanted->density < PLA_SPARSE);
+    return old->runner && alike && pla_same_steps(made->shape, wanted->shape) &&
+           made->scores == wanted->scores && made->carries_state == wanted->carries_state;
 }
 
-static pla_program write_program(const pla_model *model, const plan *wanted, double density) {
-    pla_program program = pla_program_start(wanted->batch);
-    pla_arena memory = {0};
-    pla_net net;
-    if (pla_net_start(&net, &program, &model->graph, model->weights, (pla_net_mode){0}, &memory))
-        write_calls(&net, model->loss, wanted->scores, density);
-    pla_arena_free(&memory);
-    return program;
+static size_t within_room(int wanted, double floats_each) {
+    return (size_t)fmax(1, fmin(wanted, ROOMY_FLOATS / floats_each));
 }
 
 static pla_status choose_plan(pla_predictor *predictor, const pla_examples *examples, bool scores,
                               const plan **chosen, pla_error *error) {
+    const pla_model *model = predictor->model;
     size_t i = 0;
-    while (i + 1 < PLA_COUNT(batches) && (size_t)batches[i] < examples->count)
+    while (i + 1 < PLA_COUNT(batches) && (size_t)batches[i] < pla_sequence_count(examples))
         i++;
     plan *own = &predictor->plans[i];
     *chosen = own;
-    bool sparse = batches[i] > 1 && examples->density < PLA_SPARSE; /* one row always skips zeros */
-    if (own->runner && own->sparse == sparse && own->scores == scores)
+    pla_forward wanted = {examples->shape, batches[i], examples->windows > 1, scores,
+                          examples->density};
+    if (serves(own, &wanted))
         return PLA_OK;
     drop(own);
-    size_t row_bytes = (size_t)pla_model_units(predictor->model) * sizeof(float);
-    *own = (plan){NULL, batches[i], sparse, scores,
-                  calloc((size_t)CHUNK_BATCHES * (size_t)batches[i], row_bytes)};
-    if (!own->results)
-        return PLA_OUT_OF_MEMORY(error);
-    pla_program program = write_program(predictor->model, own, examples->density);
-    return pla_runner_create(predictor->device, &program, predictor->threads, &own->runner, error);
+    double longer = (double)wanted.shape.width / model->graph.nodes->shape.width;
+    wanted.batch = (int)within_room(wanted.batch, longer * pla_sample_floats(&model->graph));
+    size_t floats =
+        (size_t)pla_model_units(model) * (examples->step_targets ? (size_t)wanted.shape.width : 1);
+    *own = (plan){NULL, wanted, within_room(CHUNK_BATCHES, (double)floats * wanted.batch), floats,
+                  NULL};
+    PLA_TRY(pla_plan_forward(model, &wanted, predictor->device, predictor->threads, &own->runner,
+                             error));
+    own->results = calloc(own->chunk_batches * (size_t)wanted.batch, floats * sizeof(float));
+    if (own->results)
+        return PLA_OK;
+    drop(own);
+    return PLA_OUT_OF_MEMORY(error);
 }
 
-/* From the network's units to the user's. False if the network overflowed. */
-static bool interpret(const pla_model *model, const float *units, double *outputs) {
-    size_t count = pla_model_outputs(model);
-    if ((size_t)pla_model_units(model) < count) {
-        outputs[0] = 1 - (double)units[0];
-        outputs[1] = units[0];
-        return isfinite(units[0]);
-    }
-    bool finite = true, regression = pla_model_task(model) == PLA_TASK_REGRESSION;
-    for (size_t i = 0; i < count; i++) {
-        outputs[i] = regression ? pla_transform_restore(model->transform, i, units[i]) : units[i];
-        finite = finite && isfinite(outputs[i]);
-    }
-    return finite;
-}
-
-/* Where the rows' outputs go: each to its own place in `outputs`, or all to its start and from
- * there into `scorer`. */
+/* Where the outputs go: each to its own place in `outputs`, or all to its start and from there into
+ * `scorer`. */
 typedef struct {
+    const pla_model *model;
+    const pla_examples *examples;
     double *outputs;
     pla_scorer *scorer;
+    size_t written; /* rows of `outputs` */
 } destination;
 
-static pla_status run(pla_predictor *predictor, const pla_examples *examples, destination to,
-                      pla_error *error) {
-    const pla_model *model = predictor->model;
-    size_t units = (size_t)pla_model_units(model), step = to.scorer ? 0 : pla_model_outputs(model);
-    const plan *chosen;
-    PLA_TRY(choose_plan(predictor, examples, to.scorer != NULL, &chosen, error));
+/* The windows of a text come in any order, and only its last is not full. */
+static bool deliver(destination *to, size_t row, const float *units) {
+    const pla_examples *examples = to->examples;
+    size_t width = pla_model_outputs(to->model);
+    if (examples->windows > 1)
+        to->written = row * (size_t)examples->shape.width;
+    for (size_t step = 0; step < pla_example_targets(examples, row); step++) {
+        double *outputs = to->outputs + (to->scorer ? 0 : to->written++ * width);
+        if (!pla_interpret(to->model, units + step * (size_t)pla_model_units(to->model), outputs))
+            return false;
+        if (to->scorer)
+            pla_scorer_add(to->scorer, row, step, outputs);
+    }
+    return true;
+}
+
+/* Only the last batch of a feed may be short. */
+static pla_feed next_chunk(const plan *chosen, const pla_examples *examples, const uint32_t *order,
+                           size_t done, float scalars[CHUNK_BATCHES][PLA_FED_SCALARS]) {
+    size_t batch = (size_t)chosen->made_for.batch;
+    pla_feed feed = {order + done, 0, scalars[0], chosen->results, chosen->row_floats};
+    for (size_t i = 0; i < chosen->chunk_batches && feed.count == i * batch &&
+                       done + feed.count < examples->count;
+         i++) {
+        pla_batch next = pla_batch_at(examples, batch, done + feed.count);
+        memset(scalars[i], 0, sizeof scalars[i]);
+        scalars[i][PLA_FED_CARRY] = next.carries;
+        feed.count += next.rows;
+    }
+    return feed;
+}
+
+static pla_status run_in_order(const plan *chosen, const uint32_t *order, destination *to,
+                               pla_error *error) {
+    const pla_examples *examples = to->examples;
     pla_runner *runner = chosen->runner;
-    PLA_TRY(runner->load(
-        runner, (pla_source[PLA_SOURCE_COUNT]){examples->inputs, examples->targets}, error));
-    size_t chunk = (size_t)CHUNK_BATCHES * (size_t)chosen->batch;
-    for (size_t done = 0; done < examples->count; done += chunk) {
-        size_t left = examples->count - done;
-        pla_feed feed = {examples->rows + done, left < chunk ? left : chunk,
-                         .results = chosen->results, .result_columns = units};
+    pla_source sources[PLA_SOURCE_COUNT] = {0};
+    pla_example_sources(examples, sources);
+    PLA_TRY(runner->load(runner, sources, error));
+    for (size_t done = 0; done < examples->count;) {
+        float scalars[CHUNK_BATCHES][PLA_FED_SCALARS];
+        pla_feed feed = next_chunk(chosen, examples, order, done, scalars);
         double loss;
         PLA_TRY(runner->run(runner, &feed, &loss, error));
-        for (size_t i = 0; i < feed.count; i++, to.outputs += step) {
-            if (!interpret(model, feed.results + i * units, to.outputs))
+        for (size_t i = 0; i < feed.count; i++, done++)
+            if (!deliver(to, feed.rows[i], feed.results + i * chosen->row_floats))
                 return PLA_FAIL(error, PLA_ERROR_DATA,
                                 "row %zu: its values are so large that the network overflows",
-                                done + i + 1);
-            if (to.scorer)
-                pla_scorer_add(to.scorer, feed.rows[i], to.outputs);
-        }
-        if (to.scorer)
-            to.scorer->loss += loss;
+                                done + 1);
+        if (to->scorer)
+            to->scorer->loss += loss;
     }
     return PLA_OK;
+}
+
+static pla_status run(pla_predictor *predictor, const pla_examples *examples, double *outputs,
+                      pla_scorer *scorer, pla_error *error) {
+    destination to = {predictor->model, examples, outputs, scorer, 0};
+    const plan *chosen;
+    PLA_TRY(choose_plan(predictor, examples, scorer != NULL, &chosen, error));
+    if (examples->windows == 1)
+        return run_in_order(chosen, examples->rows, &to, error);
+    uint32_t *order = calloc(examples->count, sizeof *order);
+    if (!order)
+        return PLA_OUT_OF_MEMORY(error);
+    pla_list_sequences(examples, order);
+    pla_deal_windows(examples, (size_t)chosen->made_for.batch, order);
+    pla_status status = run_in_order(chosen, order, &to, error);
+    free(order);
+    return status;
+}
+
+pla_status pla_predictor_read(const pla_predictor *predictor, const pla_data *data,
+                              bool with_targets, pla_examples *examples, pla_error *error) {
+    const pla_model *model = predictor->model;
+    pla_apply_options options = {with_targets, .grain = predictor->grain};
+    if (pla_transform_form(model->transform) == PLA_FORM_TEXT)
+        options.window = (size_t)fmin(MOST_WINDOW, WINDOW_IN_REACHES * (double)model->graph.reach);
+    return pla_transform_apply_with(model->transform, data, &options, examples, error);
+}
+
+size_t pla_predicted_rows(const pla_model *model, const pla_data *data) {
+    return pla_transform_answers(model->transform, data);
 }
 
 pla_status pla_predict(pla_predictor *predictor, const pla_data *data, double *outputs,
                        pla_remarks *remarks, pla_error *error) {
     pla_examples examples;
-    PLA_TRY(pla_transform_apply(predictor->model->transform, data, false, &examples, error));
-    pla_status status = examples.count
-                            ? run(predictor, &examples, (destination){.outputs = outputs}, error)
-                            : PLA_OK;
+    PLA_TRY(pla_predictor_read(predictor, data, false, &examples, error));
+    pla_status status = examples.count ? run(predictor, &examples, outputs, NULL, error) : PLA_OK;
     if (remarks)
         *remarks = examples.remarks;
     pla_examples_free(&examples);
@@ -180,7 +239,7 @@ pla_status pla_evaluate_examples(pla_predictor *predictor, const pla_examples *e
     double *outputs = pla_arena_array(&memory, pla_model_outputs(predictor->model), sizeof(double));
     pla_status status =
         outputs && pla_scorer_start(&scorer, predictor->model->transform, examples, &memory)
-            ? run(predictor, examples, (destination){outputs, &scorer}, error)
+            ? run(predictor, examples, outputs, &scorer, error)
             : PLA_OUT_OF_MEMORY(error);
     if (status == PLA_OK)
         *score = pla_scorer_result(&scorer);
@@ -191,7 +250,7 @@ pla_status pla_evaluate_examples(pla_predictor *predictor, const pla_examples *e
 pla_status pla_evaluate(pla_predictor *predictor, const pla_data *data, pla_score *score,
                         pla_error *error) {
     pla_examples examples;
-    PLA_TRY(pla_transform_apply(predictor->model->transform, data, true, &examples, error));
+    PLA_TRY(pla_predictor_read(predictor, data, true, &examples, error));
     pla_status status = pla_evaluate_examples(predictor, &examples, score, error);
     pla_examples_free(&examples);
     return status;

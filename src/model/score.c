@@ -12,24 +12,33 @@ bool pla_scorer_start(pla_scorer *scorer, const pla_transform *transform,
     *scorer = (pla_scorer){transform, .examples = examples};
     if (pla_transform_task(transform) == PLA_TASK_CLASSES)
         return true;
-    scorer->targets = pla_arena_array(memory, examples->targets.columns, sizeof *scorer->targets);
+    scorer->targets =
+        pla_arena_array(memory, pla_transform_outputs(transform), sizeof *scorer->targets);
     return scorer->targets != NULL;
 }
 
-void pla_scorer_add(pla_scorer *scorer, size_t row, const double *outputs) {
+/* A character that the model does not know has no probability, and so no loss: it is left out. */
+static void add_class(pla_scorer *scorer, size_t row, size_t step, const double *outputs) {
     const pla_source *source = &scorer->examples->targets;
-    scorer->rows++;
+    int32_t best = 0, label = ((const int32_t *)source->values)[row * source->steps + step];
+    for (int32_t other = 1; (size_t)other < source->columns; other++)
+        best = outputs[other] > outputs[best] ? other : best;
+    scorer->right += best == label;
+    scorer->rows += label >= 0 || pla_transform_form(scorer->transform) != PLA_FORM_TEXT;
+}
+
+void pla_scorer_add(pla_scorer *scorer, size_t row, size_t step, const double *outputs) {
     if (!scorer->targets) {
-        int32_t best = 0;
-        for (int32_t label = 1; (size_t)label < source->columns; label++)
-            best = outputs[label] > outputs[best] ? label : best;
-        scorer->right += best == ((const int32_t *)source->values)[row];
+        add_class(scorer, row, step, outputs);
         return;
     }
-    for (size_t column = 0; column < source->columns; column++) {
+    size_t count = pla_transform_outputs(scorer->transform);
+    scorer->rows++;
+    for (size_t column = 0; column < count; column++) {
         struct pla_target_sums *sums = &scorer->targets[column];
-        double target =
-            pla_transform_restore(scorer->transform, column, pla_source_value(source, row, column));
+        double target = pla_transform_restore(
+            scorer->transform, column,
+            pla_source_value(&scorer->examples->targets, row, step * count + column));
         double gap = target - sums->mean;
         sums->mean += gap / (double)scorer->rows;
         sums->spread += gap * (target - sums->mean);
@@ -45,7 +54,7 @@ pla_score pla_scorer_result(const pla_scorer *scorer) {
         score.accuracy = (double)scorer->right / rows;
         return score;
     }
-    size_t count = scorer->examples->targets.columns;
+    size_t count = pla_transform_outputs(scorer->transform);
     double squared_error = 0, unexplained = 0;
     for (const struct pla_target_sums *sums = scorer->targets; sums < scorer->targets + count;
          sums++) {

@@ -16,8 +16,8 @@ typedef struct {
 bool pla_scorer_start(pla_scorer *scorer, const pla_transform *transform,
                       const pla_examples *examples, pla_arena *memory);
 
-/* `row` is a row of the examples' sources. */
-void pla_scorer_add(pla_scorer *scorer, size_t row, const double *outputs);
+/* `row` is a row of the examples' sources, and `step` is 0 unless each step has a target. */
+void pla_scorer_add(pla_scorer *scorer, size_t row, size_t step, const double *outputs);
 pla_score pla_scorer_result(const pla_scorer *scorer);
 
 #endif

@@ -24,10 +24,13 @@ void pla_guard_free(pla_guard *guard) {
 
 static pla_status mean_loss(pla_predictor *judge, const pla_examples *all, const uint32_t *rows,
                             size_t count, double *loss, pla_error *error) {
-    pla_examples some = {all->inputs, all->targets, rows, count, .density = all->density};
+    pla_examples some = *all;
+    some.rows = rows;
+    some.count = count;
+    some.windows = 1;
     pla_score score = {.loss = INFINITY};
     pla_status status = pla_evaluate_examples(judge, &some, &score, error);
-    *loss = score.loss;
+    *loss = status == PLA_OK && score.rows == 0 ? 0 : score.loss;
     return status == PLA_ERROR_DATA ? PLA_OK : status; /* an overflow is an infinite loss */
 }
 

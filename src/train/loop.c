@@ -1,8 +1,8 @@
 /* The training loop: it shuffles, feeds the runner some steps at a time, and watches the loss. */
 #include <math.h>
-#include <string.h>
 
 #include "base/random.h"
+#include "data/windows.h"
 #include "model/predictor.h"
 #include "train/trainer.h"
 
@@ -10,46 +10,79 @@
 void pla_order_rows(pla_trainer *trainer, size_t epoch) {
     const pla_train_options *options = &trainer->recipe.options;
     pla_lesson *lesson = &trainer->lesson;
-    size_t rows = lesson->examples.count;
-    memcpy(lesson->order, lesson->examples.rows, rows * sizeof *lesson->order);
-    if (options->in_order || lesson->batch == rows)
-        return; /* one batch sums the same rows in any order */
-    pla_random stream = pla_random_stream(options->seed, PLA_RANDOM_ORDER,
-                                          (uint32_t)(trainer->epochs_before + epoch));
-    pla_random_shuffle(&stream, lesson->order, rows);
+    size_t rows = pla_sequence_count(&lesson->examples);
+    pla_list_sequences(&lesson->examples, lesson->order);
+    if (!options->in_order && lesson->batch < rows) { /* one batch sums the same in any order */
+        pla_random stream = pla_random_stream(options->seed, PLA_RANDOM_ORDER,
+                                              (uint32_t)(trainer->epochs_before + epoch));
+        pla_random_shuffle(&stream, lesson->order, rows);
+    }
+    pla_deal_windows(&lesson->examples, lesson->batch, lesson->order);
 }
 
 static void start_epoch(pla_trainer *trainer) {
     pla_lesson *lesson = &trainer->lesson;
     pla_order_rows(trainer, ++lesson->progress.epoch);
-    lesson->epoch_rows = 0;
+    lesson->epoch_rows = lesson->epoch_targets = 0;
     lesson->epoch_loss = 0;
 }
 
-double pla_next_scalars(const pla_trainer *trainer, size_t rows, float scalars[PLA_FED_SCALARS]) {
+/* Changes are means over `targets`, so that no step grows with the length of the sequences. */
+static double fill_scalars(const pla_trainer *trainer, size_t targets, bool carries,
+                           float scalars[PLA_FED_SCALARS]) {
     const pla_recipe *recipe = &trainer->recipe;
     const pla_progress *progress = &trainer->lesson.progress;
+    size_t step = pla_steps_done(trainer);
     double rate = recipe->options.rate;
     if (progress->steps) /* after the run's end, it stays that of the last step */
         rate *= pla_schedule_share(recipe->schedule, recipe->options.warmup,
                                    progress->step - (progress->step == progress->steps),
                                    progress->steps);
-    pla_optimizer_feed(&recipe->optimizer, rate, pla_steps_done(trainer), rows, scalars);
+    pla_optimizer_feed(&recipe->optimizer, rate, step, targets ? targets : 1, scalars);
+    pla_random stream = pla_random_stream(recipe->options.seed, PLA_RANDOM_CHANCE, (uint32_t)step);
+    scalars[PLA_FED_CHANCE] = (float)ceil(0x1p24 * pla_random_uniform(&stream));
+    scalars[PLA_FED_CARRY] = carries;
     return rate;
 }
 
+double pla_next_scalars(const pla_trainer *trainer, size_t rows, float scalars[PLA_FED_SCALARS]) {
+    int steps = pla_positions(pla_output_node(trainer->step.brief.graph)->shape);
+    return fill_scalars(trainer, rows * (size_t)steps, false, scalars);
+}
+
+/* Counts the next batch as done, and gives the targets in it. */
+static pla_batch take_batch(pla_lesson *lesson, size_t *targets) {
+    const pla_examples *examples = &lesson->examples;
+    pla_batch batch = pla_batch_at(examples, lesson->batch, lesson->epoch_rows);
+    *targets = examples->step_targets ? 0 : batch.rows;
+    for (size_t i = 0; examples->step_targets && i < batch.rows; i++)
+        *targets += pla_example_length(examples, lesson->order[lesson->epoch_rows + i]);
+    lesson->epoch_rows += batch.rows;
+    lesson->epoch_targets += *targets;
+    return batch;
+}
+
+void pla_seek_in_epoch(pla_trainer *trainer, size_t steps) {
+    trainer->lesson.epoch_rows = trainer->lesson.epoch_targets = 0;
+    while (steps-- > 0)
+        take_batch(&trainer->lesson, &(size_t){0});
+}
+
+/* Only the last batch of a feed may be short. */
 static pla_feed next_chunk(pla_trainer *trainer) {
     pla_lesson *lesson = &trainer->lesson;
-    pla_progress *progress = &lesson->progress;
-    size_t left = lesson->examples.count - lesson->epoch_rows, rows = 0;
+    pla_feed feed = {lesson->order + lesson->epoch_rows, .scalars = trainer->scalars[0]};
     size_t steps = pla_steps_to_next_probe(trainer);
     steps = steps < trainer->chunk_steps ? steps : trainer->chunk_steps;
-    for (size_t i = 0; i < steps && rows < left; i++, progress->step++) {
-        size_t batch = left - rows < lesson->batch ? left - rows : lesson->batch;
-        pla_next_scalars(trainer, batch, trainer->scalars[i]);
-        rows += trainer->watched_rows = batch;
+    for (size_t i = 0; i < steps && lesson->epoch_rows < lesson->examples.count &&
+                       feed.count == i * trainer->planned_batch;
+         i++, lesson->progress.step++) {
+        size_t targets;
+        pla_batch batch = take_batch(lesson, &targets);
+        fill_scalars(trainer, targets, batch.carries, trainer->scalars[i]);
+        feed.count += trainer->watched_rows = batch.rows;
     }
-    return (pla_feed){lesson->order + lesson->epoch_rows, rows, .scalars = trainer->scalars[0]};
+    return feed;
 }
 
 static pla_status run_chunk(pla_trainer *trainer, pla_error *error) {
@@ -57,17 +90,18 @@ static pla_status run_chunk(pla_trainer *trainer, pla_error *error) {
     pla_progress *progress = &lesson->progress;
     if (progress->epoch_ended)
         start_epoch(trainer);
+    size_t before = lesson->epoch_targets;
     pla_feed feed = next_chunk(trainer);
     double loss = 0;
     PLA_TRY(trainer->runner->run(trainer->runner, &feed, &loss, error));
-    lesson->epoch_rows += feed.count;
     lesson->epoch_loss += loss;
-    progress->loss = lesson->epoch_loss / (double)lesson->epoch_rows;
+    progress->loss = lesson->epoch_loss / (double)lesson->epoch_targets;
     progress->epoch_ended = lesson->epoch_rows == lesson->examples.count;
     progress->validation = NULL;
     if (trainer->step.has_own_loss) /* of which nothing tells the usual size */
         return isfinite(loss) ? PLA_OK : PLA_ERROR_DIVERGED;
-    return pla_guard_check_loss(&trainer->guard, loss / (double)feed.count / lesson->heaviest,
+    double targets = fmax(1, (double)(lesson->epoch_targets - before));
+    return pla_guard_check_loss(&trainer->guard, loss / targets / lesson->heaviest,
                                 &lesson->examples, feed.rows, feed.count, error);
 }
 
@@ -188,7 +222,7 @@ static pla_status end_feed(pla_trainer *trainer, bool is_trial, pla_status statu
     }
     trainer->steps_before += lesson->progress.step;
     trainer->epochs_before++;
-    trainer->rows_before += lesson->epoch_rows;
+    trainer->rows_before += lesson->epoch_rows / lesson->examples.windows;
     PLA_TRY(pla_trainer_record(trainer, error));
     return status;
 }

@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "base/spelling.h"
+#include "data/windows.h"
 #include "train/trainer.h"
 
 static bool add_list(json_t *record, const char *key, json_t *list, bool complete) {
@@ -24,15 +25,26 @@ static bool add_class_weights(json_t *record, const double *weights, size_t clas
     return add_list(record, "class_weights", list, complete);
 }
 
+/* Only what is in use. */
+static bool add_treatment(json_t *record, const pla_train_options *options) {
+    json_t *treatment =
+        json_pack("{s:o*, s:o*, s:o*}", "unroll",
+                  options->unroll ? json_integer((json_int_t)options->unroll) : NULL, "crop",
+                  options->crop ? json_integer((json_int_t)options->crop) : NULL, "flip",
+                  options->flip ? json_true() : NULL);
+    return json_object_update_new(record, treatment) == 0;
+}
+
 pla_status pla_trainer_record(pla_trainer *trainer, pla_error *error) {
     const pla_lesson *lesson = &trainer->lesson;
     pla_model *model = trainer->model;
     json_t *record =
         trainer->fed
             ? pla_recipe_to_json(&trainer->recipe, trainer->rows_before, trainer->epochs_before)
-            : pla_recipe_to_json(&trainer->recipe, lesson->examples.count, lesson->progress.epoch);
+            : pla_recipe_to_json(&trainer->recipe, pla_sequence_count(&lesson->examples),
+                                 lesson->progress.epoch);
     double held_out = trainer->recipe.options.held_out;
-    if (!record ||
+    if (!record || !add_treatment(record, &trainer->recipe.options) ||
         (held_out > 0 && held_out < 1 &&
          json_object_set_new(record, "held_out", json_real(held_out)) != 0) ||
         (trainer->frozen && !add_frozen(record, trainer->frozen)) ||
@@ -126,6 +138,9 @@ pla_status pla_model_train_options(pla_model *model, pla_train_options *options,
         .batch = count_at(&r, "batch"),
         .in_order = flag_at(&r, "in_order"),
         .seed = seed ? strtoull(seed, NULL, 10) : 0,
+        .unroll = count_at(&r, "unroll"),
+        .crop = count_at(&r, "crop"),
+        .flip = flag_at(&r, "flip"),
         .frozen = read_frozen(&r),
         .class_weights = read_class_weights(&r, pla_model_outputs(model)),
         .balanced = flag_at(&r, "balanced"),

@@ -232,14 +232,14 @@ static pla_status damaged(pla_error *error) {
 static pla_status go_on(pla_trainer *trainer, const run_place *place, pla_error *error) {
     pla_lesson *lesson = &trainer->lesson;
     pla_progress *progress = &lesson->progress;
-    size_t rows = lesson->examples.count, each_epoch = progress->steps / progress->epochs;
+    size_t each_epoch = progress->steps / progress->epochs;
     progress->step = (size_t)place->step;
     progress->epoch = (progress->step - 1) / each_epoch + 1;
     progress->epoch_ended = progress->step % each_epoch == 0;
-    lesson->epoch_rows = progress->epoch_ended ? rows : progress->step % each_epoch * lesson->batch;
-    lesson->epoch_loss = place->epoch_loss;
-    progress->loss = lesson->epoch_loss / (double)lesson->epoch_rows;
     pla_order_rows(trainer, progress->epoch);
+    pla_seek_in_epoch(trainer, (progress->step - 1) % each_epoch + 1);
+    lesson->epoch_loss = place->epoch_loss;
+    progress->loss = lesson->epoch_loss / (double)lesson->epoch_targets;
 
     pla_validation *validation = &trainer->validation;
     if (!trainer->recipe.options.patience || !place->best_epoch)

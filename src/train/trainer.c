@@ -5,10 +5,15 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "data/windows.h"
+#include "model/predictor.h"
+#include "train/reshape.h"
 #include "train/resume.h"
 #include "train/row_weights.h"
 
 #define CHUNK_SECONDS 0.04
+
+enum { USUAL_STREAMS = 32 }; /* of a text */
 
 static bool weighs_rows(const pla_trainer *trainer, const pla_lesson *lesson) {
     return lesson->examples.weights || trainer->class_weights || trainer->recipe.options.balanced;
@@ -20,6 +25,9 @@ static pla_status read_class_weights(pla_trainer *trainer, const pla_train_optio
         pla_model_task(trainer->model) != PLA_TASK_CLASSES)
         return PLA_FAIL(error, PLA_ERROR_OPTION,
                         "class weights are for classes, not for regression");
+    if ((options->class_weights || options->balanced) && pla_model_predicts_steps(trainer->model))
+        return PLA_FAIL(error, PLA_ERROR_OPTION,
+                        "class weights are for one class a row, not for one at each step");
     if (options->balanced && trainer->fed)
         return PLA_FAIL(error, PLA_ERROR_OPTION,
                         "balanced classes need all the data at once; give class weights instead");
@@ -52,12 +60,35 @@ static pla_status copy_frozen(pla_trainer *trainer, const int *frozen, pla_error
     return PLA_OK;
 }
 
-static pla_status write_step(pla_trainer *trainer, pla_error *error) {
+static bool learns_text(const pla_trainer *trainer) {
+    return pla_transform_form(trainer->model->transform) == PLA_FORM_TEXT;
+}
+
+/* The options that only pictures or sequences can use. */
+static pla_status check_treatment(pla_trainer *trainer, pla_error *error) {
+    pla_train_options *options = &trainer->recipe.options;
+    const pla_graph *graph = &trainer->model->graph;
+    pla_shape shape = graph->nodes->shape;
+    if ((options->crop || options->flip) && shape.kind != PLA_IMAGE)
+        return PLA_FAIL(error, PLA_ERROR_OPTION, "crops and flips are for pictures, not for %s",
+                        pla_model_layout(trainer->model));
+    if (options->crop >= (size_t)(shape.height < shape.width ? shape.height : shape.width))
+        return PLA_FAIL(error, PLA_ERROR_OPTION,
+                        "a crop of %zu would move a picture of %d by %d out of sight",
+                        options->crop, shape.height, shape.width);
+    if (options->unroll && !pla_model_predicts_steps(trainer->model))
+        return PLA_FAIL(error, PLA_ERROR_OPTION,
+                        "unroll is for a text, or for sequences with a target at each step");
+    if (learns_text(trainer) && options->unroll == 0)
+        options->unroll = (size_t)shape.width;
+    return PLA_OK;
+}
+
+static pla_status write_step(pla_trainer *trainer, pla_shape shape, pla_error *error) {
     const pla_model *model = trainer->model;
     const pla_recipe *recipe = &trainer->recipe;
     pla_brief brief = {.rule = &recipe->rule,
                        .settings = &trainer->recipe.settings,
-                       .graph = &model->graph,
                        .weights = model->weights,
                        .loss = model->loss,
                        .optimizer = &recipe->optimizer,
@@ -65,8 +96,17 @@ static pla_status write_step(pla_trainer *trainer, pla_error *error) {
                        .seed = recipe->options.seed,
                        .weighs_rows = trainer->fed || weighs_rows(trainer, &trainer->lesson),
                        .watches = recipe->options.watch,
-                       .shows_averages = true};
-    PLA_TRY(pla_step_write(&trainer->step, &brief, error));
+                       .shows_averages = true,
+                       .carries_state = recipe->options.unroll > 0};
+    return pla_write_step_for(trainer, shape, brief, error);
+}
+
+static pla_shape written_shape(const pla_trainer *trainer) {
+    return trainer->step.brief.graph->nodes->shape;
+}
+
+static pla_status start_guard(pla_trainer *trainer, pla_error *error) {
+    const pla_model *model = trainer->model;
     const pla_shelf *lasting = &trainer->step.lasting;
     size_t weights = (size_t)model->graph.parameter_count;
     if (!pla_snapshot_start(&trainer->before, lasting->views,
@@ -98,13 +138,25 @@ static bool make_room_to_watch(pla_trainer *trainer, size_t batch) {
     return true;
 }
 
+/* A step holds at least each layer's activity and its error. The runner checks the rest. */
+static pla_status check_room_for_batch(const pla_trainer *trainer, size_t batch, pla_error *error) {
+    double bytes = 2 * pla_sample_floats(trainer->step.brief.graph) * (double)batch * sizeof(float);
+    if (bytes <= pla_machine_memory())
+        return PLA_OK;
+    return PLA_FAIL(error, PLA_ERROR_MEMORY,
+                    "out of memory: this net is too large at a batch of %zu, as its layers take "
+                    "%.3g GB, and the machine has %.3g; lower the batch%s",
+                    batch, bytes / 1e9, pla_machine_memory() / 1e9,
+                    pla_model_predicts_steps(trainer->model) ? " or the unroll" : "");
+}
+
 static pla_status plan(pla_trainer *trainer, pla_error *error) {
     const pla_lesson *lesson = &trainer->lesson;
     bool sparse = lesson->examples.density < PLA_SPARSE;
     /* A plan for a larger batch serves a lesson of one smaller step as well. */
-    bool serves =
-        lesson->batch == trainer->planned_batch ||
-        (lesson->batch == lesson->examples.count && lesson->batch < trainer->planned_batch);
+    bool serves = lesson->batch == trainer->planned_batch ||
+                  (lesson->batch == pla_sequence_count(&lesson->examples) &&
+                   lesson->batch < trainer->planned_batch);
     serves = serves && sparse == trainer->planned_sparse;
     if (trainer->runner && serves)
         return PLA_OK;
@@ -112,6 +164,7 @@ static pla_status plan(pla_trainer *trainer, pla_error *error) {
     if (batch > PLA_MOST_BATCH)
         return PLA_FAIL(error, PLA_ERROR_OPTION, "a batch may have at most %d rows",
                         PLA_MOST_BATCH);
+    PLA_TRY(check_room_for_batch(trainer, batch, error));
     pla_runner_free(trainer->runner);
     trainer->runner = NULL;
     if (!make_room_to_watch(trainer, batch))
@@ -129,19 +182,39 @@ static pla_status plan(pla_trainer *trainer, pla_error *error) {
     return PLA_OK;
 }
 
+static pla_status check_labels(const pla_examples *examples, bool text, pla_error *error) {
+    const int32_t *labels = examples->targets.values;
+    for (size_t i = 0; examples->targets.type == PLA_SOURCE_LABELS && i < examples->count; i++) {
+        size_t row = examples->rows[i];
+        for (size_t step = 0; step < pla_example_targets(examples, row); step++)
+            if (labels[row * examples->targets.steps + step] < 0)
+                return text ? PLA_FAIL(error, PLA_ERROR_DATA,
+                                       "the text has characters that the model has no place for, "
+                                       "as its first text lacked them")
+                            : PLA_FAIL(error, PLA_ERROR_DATA,
+                                       "row %zu has a label that is not among the model's classes",
+                                       i / examples->windows + 1);
+    }
+    return PLA_OK;
+}
+
+/* Once there is a step for ragged sequences, shorter ones are padded to fit it, and longer ones to
+ * a multiple. So few feeds need a new step. */
 pla_status pla_lesson_read(const pla_trainer *trainer, const pla_data *data, pla_lesson *lesson,
                            pla_error *error) {
+    const pla_train_options *options = &trainer->recipe.options;
+    pla_apply_options cutting = {true, .window = options->unroll,
+                                 .streams = options->batch ? options->batch : USUAL_STREAMS};
+    if (trainer->step.brief.graph && written_shape(trainer).ragged)
+        cutting.grain = (size_t)written_shape(trainer).width;
+    if (cutting.window && cutting.grain > cutting.window)
+        cutting.grain = cutting.window;
     pla_examples *examples = &lesson->examples;
     pla_examples_free(examples);
-    PLA_TRY(pla_transform_apply(trainer->model->transform, data, true, examples, error));
+    PLA_TRY(pla_transform_apply_with(trainer->model->transform, data, &cutting, examples, error));
     if (examples->count == 0)
         return PLA_FAIL(error, PLA_ERROR_DATA, "no row has a target to learn from");
-    const int32_t *labels = examples->targets.values;
-    for (size_t i = 0; examples->targets.type == PLA_SOURCE_LABELS && i < examples->count; i++)
-        if (labels[examples->rows[i]] < 0)
-            return PLA_FAIL(error, PLA_ERROR_DATA,
-                            "row %zu has a label that is not among the model's classes", i + 1);
-    return PLA_OK;
+    return check_labels(examples, learns_text(trainer), error);
 }
 
 pla_status pla_lesson_fill_sources(const pla_trainer *trainer, pla_lesson *lesson,
@@ -151,8 +224,16 @@ pla_status pla_lesson_fill_sources(const pla_trainer *trainer, pla_lesson *lesso
         return PLA_FAIL(error, PLA_ERROR_OPTION,
                         "%s cannot weigh rows or classes, as it does not take the model's loss",
                         trainer->recipe.rule.info.name);
-    lesson->sources[PLA_SOURCE_INPUTS] = examples->inputs;
-    lesson->sources[PLA_SOURCE_TARGETS] = examples->targets;
+    pla_shape shape = examples->shape;
+    if (!pla_same_steps(shape, written_shape(trainer)))
+        return PLA_FAIL(error, PLA_ERROR_DATA,
+                        "these sequences do not fit the %d steps of those last trained on",
+                        written_shape(trainer).width);
+    pla_example_sources(examples, lesson->sources);
+    const pla_train_options *options = &trainer->recipe.options;
+    if (options->crop || options->flip)
+        lesson->sources[PLA_SOURCE_INPUTS].jitter = (pla_jitter){
+            shape.height, shape.width, shape.channels, (int)options->crop, options->flip};
     pla_weighing weighing = {trainer->class_weights, trainer->recipe.options.balanced,
                              .to_mean_one = !trainer->fed};
     lesson->heaviest = 1;
@@ -171,22 +252,31 @@ static pla_status start_lesson(pla_trainer *trainer, size_t batch, size_t epochs
     if (!lesson->order)
         return PLA_OUT_OF_MEMORY(error);
     lesson->batch = batch;
-    lesson->progress = (pla_progress){.epochs = epochs,
-                                      .steps = epochs * ((examples->count + batch - 1) / batch),
-                                      .epoch_ended = true};
+    size_t groups = (pla_sequence_count(examples) + batch - 1) / batch;
+    lesson->progress = (pla_progress){
+        .epochs = epochs, .steps = epochs * groups * examples->windows, .epoch_ended = true};
     pla_snapshot_take(&trainer->before);
     if (trainer->fed && !trainer->observer.has_begun)
         pla_snapshot_take(&trainer->first);
     return plan(trainer, error);
 }
 
+/* A text was cut into as many streams as a batch has rows. */
+static size_t choose_batch(const pla_trainer *trainer) {
+    size_t rows = pla_sequence_count(&trainer->lesson.examples);
+    return learns_text(trainer) ? rows : pla_recipe_batch(&trainer->recipe, rows);
+}
+
 pla_status pla_trainer_take_up(pla_trainer *trainer, const pla_data *data, pla_feed_mode mode,
                                pla_error *error) {
     PLA_TRY(pla_lesson_read(trainer, data, &trainer->lesson, error));
-    size_t rows = trainer->lesson.examples.count;
-    return start_lesson(trainer,
-                        mode == PLA_FEED_EPOCH ? pla_recipe_batch(&trainer->recipe, rows) : rows, 1,
-                        error);
+    pla_examples *examples = &trainer->lesson.examples;
+    if (!pla_same_steps(examples->shape, written_shape(trainer)))
+        PLA_TRY(write_step(trainer, examples->shape, error));
+    if (mode == PLA_FEED_EPOCH)
+        return start_lesson(trainer, choose_batch(trainer), 1, error);
+    examples->windows = 1; /* within one step, none can go on from another */
+    return start_lesson(trainer, examples->count, 1, error);
 }
 
 static pla_status prepare_validation(pla_trainer *trainer, pla_error *error) {
@@ -198,14 +288,14 @@ static pla_status prepare_validation(pla_trainer *trainer, pla_error *error) {
                         "patience needs training data and validation data");
     if (!options->validation)
         return PLA_OK;
-    PLA_TRY(pla_transform_apply(model->transform, options->validation, true, &validation->examples,
-                                error));
     if (options->patience &&
         !pla_snapshot_start(&validation->best, model->weights, (size_t)model->graph.parameter_count,
                             &trainer->memory))
         return PLA_OUT_OF_MEMORY(error);
-    return pla_predictor_create(model, &(pla_predict_options){options->threads, options->device},
-                                &validation->predictor, error);
+    PLA_TRY(pla_predictor_create(model, &(pla_predict_options){options->threads, options->device},
+                                 &validation->predictor, error));
+    return pla_predictor_read(validation->predictor, options->validation, true,
+                              &validation->examples, error);
 }
 
 /* The weights, the optimiser's averages, their snapshots, and the runner's slices or transposes. */
@@ -222,6 +312,7 @@ static pla_status prepare(pla_trainer *trainer, const pla_data *data,
     pla_recipe *recipe = &trainer->recipe;
     PLA_TRY(pla_recipe_read(options, recipe, error));
     PLA_TRY(pla_check_needs(&recipe->rule, &trainer->model->graph, error));
+    PLA_TRY(check_treatment(trainer, error));
     PLA_TRY(pla_recipe_suit(recipe, &trainer->model->graph, error));
     PLA_TRY(pla_model_check_room(trainer->model, copies_of_weights(trainer), error));
     PLA_TRY(read_class_weights(trainer, options, error));
@@ -229,11 +320,15 @@ static pla_status prepare(pla_trainer *trainer, const pla_data *data,
     if (data)
         PLA_TRY(pla_lesson_read(trainer, data, &trainer->lesson, error));
     PLA_TRY(copy_frozen(trainer, options->frozen, error));
-    PLA_TRY(write_step(trainer, error));
+    PLA_TRY(write_step(trainer,
+                       data ? trainer->lesson.examples.shape : trainer->model->graph.nodes->shape,
+                       error));
+    PLA_TRY(start_guard(trainer, error));
     if (!data) {
         pla_recipe_hold_rate(recipe);
         return PLA_OK;
     }
+    recipe->options.batch = choose_batch(trainer);
     pla_recipe_fit(recipe, trainer->lesson.examples.count);
     return start_lesson(trainer, recipe->options.batch, recipe->options.epochs, error);
 }
@@ -290,6 +385,7 @@ void pla_trainer_free(pla_trainer *trainer) {
     pla_examples_free(&trainer->validation.examples);
     pla_examples_free(&trainer->lesson.examples);
     pla_step_free(&trainer->step);
+    pla_arena_free(&trainer->first_memory);
     pla_arena_free(&trainer->memory);
     free(trainer);
 }

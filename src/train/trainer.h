@@ -17,8 +17,8 @@ typedef struct {
     uint32_t *order; /* [examples.count] */
     size_t batch;
     pla_progress progress;
-    double heaviest;   /* the largest weight of a row, or 1 */
-    size_t epoch_rows; /* done in this epoch */
+    double heaviest;                  /* the largest weight of a row, or 1 */
+    size_t epoch_rows, epoch_targets; /* done in this epoch; see pla_example_targets */
     double epoch_loss;
 } pla_lesson;
 
@@ -40,6 +40,8 @@ struct pla_trainer {
     bool fed, in_callback;
     pla_error failure; /* of a run, which cannot go on from it */
     pla_step step;
+    pla_arena
+        first_memory; /* of the first step, once there is another: it has the lasting tensors */
 
     pla_runner *runner;
     size_t planned_batch, watched_room, watched_rows;
@@ -75,7 +77,11 @@ static inline size_t pla_steps_done(const pla_trainer *trainer) {
 /* Fills the lesson's order for that epoch of it, from 1. */
 void pla_order_rows(pla_trainer *trainer, size_t epoch);
 
-/* What the next step is fed, on a batch of `rows`. Returns its learning rate. */
+/* Moves the lesson to where so many steps of the running epoch leave it. */
+void pla_seek_in_epoch(pla_trainer *trainer, size_t steps);
+
+/* What the next step is fed, on a batch of `rows` that start their sequences. Returns its learning
+ * rate. */
 double pla_next_scalars(const pla_trainer *trainer, size_t rows, float scalars[PLA_FED_SCALARS]);
 
 /* Makes the lasting tensors current, also for a progress callback in the middle of an epoch. */

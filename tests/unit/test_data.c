@@ -120,7 +120,7 @@ static void offsets_constants_and_gaps_are_harmless(void **state) {
     const double expected[2][4] = {{-1, 0, -1, 0}, {1, 0, 0, 1}};
     fitted got = fit(wrap((pla_array){x, PLA_FLOAT64, 4, 3}, (pla_array){y, PLA_FLOAT64, 4, 2}),
                      PLA_TASK_AUTO);
-    assert_int_equal(pla_transform_inputs(got.transform), 4);
+    assert_int_equal(pla_transform_input_shape(got.transform).channels, 4);
     for (size_t i = 0; i < 2; i++)
         for (size_t c = 0; c < 4; c++)
             ABOUT(input(&got.examples, i, c), expected[i][c]);

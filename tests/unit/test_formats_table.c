@@ -186,7 +186,7 @@ static void identifiers_are_ignored(void **state) {
                        (const char *[]){"2", "4", "4", "more"}[i % 4], i, i % 2);
     fitted got = fit_text(text, NULL, PLA_TASK_AUTO);
     assert_int_equal(got.examples.count, ROWS);
-    assert_int_equal(pla_transform_inputs(got.transform), 4);
+    assert_int_equal(pla_transform_input_shape(got.transform).channels, 4);
     assert_non_null(strstr(got.json, "\"Id\", \"kind\": \"ignored\""));
     assert_non_null(strstr(got.json, "\"name\", \"kind\": \"ignored\""));
     assert_non_null(strstr(got.json, "[\"2\", \"4\", \"more\"]"));

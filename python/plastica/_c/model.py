@@ -45,6 +45,8 @@ PROTOTYPES: dict[str, tuple[Any, ...]] = {
     "model_free": (None, HANDLE),
     "model_task": (c_int, HANDLE),
     "model_outputs": (c_size_t, HANDLE),
+    "model_predicts_steps": (c_bool, HANDLE),
+    "model_layout": (c_char_p, HANDLE),
     "model_output_name": (c_char_p, HANDLE, c_size_t),
     "model_describe": (c_void_p, HANDLE),
     "model_tensor": (c_bool, HANDLE, c_size_t, POINTER(View)),
