@@ -53,8 +53,8 @@ static pla_status read_options(contest *job, command_line *line, pla_error *erro
     const recipe *asked = &job->asked;
     pla_compare_options *options = &job->options;
     const option own[] = {
-        {"rules", "A,B,C", read_name, &job->rules,
-         "the rules; LABEL=RULE lets one take part twice", 0},
+        {"rules", "A,B,C", read_name, &job->rules, "the rules; LABEL=RULE lets one take part twice",
+         0},
         {"seeds", "N", read_count, &options->seeds, "runs of each rule (default: 3)", 0},
         {"grid", "KEY=X,Y,Z", read_listed, &job->grid,
          "values to choose from on validation rows, for each rule, or with RULE.KEY for one; KEY "
@@ -73,7 +73,8 @@ static pla_status read_options(contest *job, command_line *line, pla_error *erro
     options->held_out = isnan(asked->validation) ? 0 : asked->validation;
     options->all_rows = asked->validation == 0;
     options->curves = job->curves_path != NULL;
-    const char *inputs[] = {asked->data_path, asked->target, asked->test_path, asked->test_target};
+    const char *inputs[] = {asked->data_path, asked->reading.target, asked->test_path,
+                            asked->test_target};
     return job->curves_path
                ? output_check(job->curves_path, inputs, sizeof inputs / sizeof *inputs, error)
                : PLA_OK;
@@ -84,7 +85,8 @@ static pla_status read_test(contest *job, const char *path, pla_error *error) {
     pla_model *model;
     TRY(about_data(job->asked.data_path,
                    pla_model_create(job->data, &job->asked.model, &model, error), error));
-    pla_status status = trial_data_read(model, path, job->asked.test_target, &job->test, error);
+    pla_status status =
+        trial_data_read(model, path, recipe_test_reading(&job->asked), &job->test, error);
     pla_model_free(model);
     job->options.test = job->test;
     return status;
@@ -92,8 +94,7 @@ static pla_status read_test(contest *job, const char *path, pla_error *error) {
 
 static pla_status read_data(contest *job, pla_error *error) {
     const recipe *asked = &job->asked;
-    pla_read_options options = {.target = asked->target, .weight = asked->weight};
-    TRY(pla_data_read(asked->data_path, &options, &job->data, error));
+    TRY(data_read(asked->data_path, &asked->reading, &job->data, error));
     if (asked->test_path)
         return read_test(job, asked->test_path, error);
     bool chooses = job->grid.count || asked->training.patience;
@@ -116,7 +117,8 @@ static bool follow(double done, size_t runs, void *context) {
 
 /* After Ctrl-C the runs that have ended are still reported. A second one ends the program. */
 static pla_status compare(contest *job, pla_error *error) {
-    struct sigaction once = {.sa_handler = note_interrupt, .sa_flags = (int)(SA_RESETHAND | SA_RESTART)};
+    struct sigaction once = {.sa_handler = note_interrupt,
+                             .sa_flags = (int)(SA_RESETHAND | SA_RESTART)};
     (void)sigaction(SIGINT, &once, NULL);
     job->started = job->shown = clock_seconds();
     job->on_terminal = isatty(STDERR_FILENO);

@@ -104,7 +104,8 @@ static void print_sequences(FILE *stream, const json_t *inputs, size_t channels)
                    plural(count_at(inputs, "columns")));
     if (strcmp(text_at(inputs, "kind"), "text") != 0)
         print_text(stream, ", %s%zu steps%s", ragged ? "up to " : "", count_at(inputs, "steps"),
-                   json_is_true(json_object_get(inputs, "step_targets")) ? ", a target at each" : "");
+                   json_is_true(json_object_get(inputs, "step_targets")) ? ", a target at each"
+                                                                         : "");
     (void)fputc('\n', stream);
 }
 

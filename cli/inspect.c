@@ -18,7 +18,8 @@ static const char *format_shape(const json_t *shape, char text[SHAPE_BYTES]) {
             (void)snprintf(text, SHAPE_BYTES, "[steps");
         else
             (void)snprintf(text + used, SHAPE_BYTES - used, "%s%d%s", axis ? ", " : "[",
-                           (int)json_integer_value(size), axis + 1 == json_array_size(shape) ? "]" : "");
+                           (int)json_integer_value(size),
+                           axis + 1 == json_array_size(shape) ? "]" : "");
     }
     return text;
 }

@@ -44,7 +44,8 @@ static bool predicts_classes(const prediction *job) {
 static bool write_header(FILE *stream, const prediction *job, bool terminal) {
     bool classes = predicts_classes(job), written = true;
     if (classes)
-        written = write_cell(stream, "", cell_format(terminal, "%s", description_class_column(job->description)));
+        written = write_cell(
+            stream, "", cell_format(terminal, "%s", description_class_column(job->description)));
     for (size_t c = 0; written && c < job->columns; c++) {
         const char *name = pla_model_output_name(job->model, c);
         written = write_cell(stream, classes || c ? "," : "",
@@ -55,14 +56,16 @@ static bool write_header(FILE *stream, const prediction *job, bool terminal) {
     return written && (!pla_data_row_name(job->data, 0) || fputs(",input", stream) != EOF);
 }
 
-static bool write_answer(FILE *stream, const prediction *job, bool terminal, const double *outputs) {
+static bool write_answer(FILE *stream, const prediction *job, bool terminal,
+                         const double *outputs) {
     bool classes = predicts_classes(job), written = true;
     if (classes) {
         const char *label = pla_model_output_name(job->model, likeliest(outputs, job->columns));
         written = write_cell(stream, "\n", cell_format(terminal, "%s", label));
     }
     for (size_t c = 0; written && c < job->columns; c++)
-        written = fprintf(stream, "%c%.*g", classes || c ? ',' : '\n', classes ? 6 : 10, outputs[c]) >= 0;
+        written =
+            fprintf(stream, "%c%.*g", classes || c ? ',' : '\n', classes ? 6 : 10, outputs[c]) >= 0;
     return written;
 }
 
@@ -88,8 +91,8 @@ static bool write_predictions(FILE *stream, const void *content) {
 
 static pla_status compute(prediction *job, pla_error *error) {
     job->columns = pla_model_outputs(job->model);
-    job->outputs = calloc(pla_predicted_rows(job->model, job->data) + 1,
-                          job->columns * sizeof *job->outputs);
+    job->outputs =
+        calloc(pla_predicted_rows(job->model, job->data) + 1, job->columns * sizeof *job->outputs);
     if (!job->outputs)
         return OUT_OF_MEMORY(error);
     pla_remarks remarks;

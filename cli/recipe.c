@@ -79,7 +79,8 @@ static pla_status read_options(command_line *line, const option *own, recipe *as
          "the share of steps over which the rate rises (default: 0)", 0},
         {"unroll", "N", read_count, &training->unroll,
          "learn sequences in windows of N steps, carrying the state (default for a text: 50)", 0},
-        {"crop", "N", read_count, &training->crop, "move each picture at random by up to N pixels", 0},
+        {"crop", "N", read_count, &training->crop, "move each picture at random by up to N pixels",
+         0},
         {"flip", NULL, read_flag, &training->flip, "mirror each picture half of the time", 0},
         {"in-order", NULL, read_flag, &training->in_order, "do not shuffle the rows", 0},
         {"seed", "N", read_seed, &training->seed, "of every random choice (default: 0)", 0},
@@ -195,8 +196,8 @@ static pla_status read_for_one_model(command_line *line, recipe *asked, pla_erro
     if (asked->trace && asked->json)
         return WRONG_CALL(error, "give --trace or --json, not both");
     const pla_model_options *model = &asked->model;
-    if (asked->resume_path &&
-        (model->net || model->loss || model->init || model->task || model->unscaled || asked->reading.height))
+    if (asked->resume_path && (model->net || model->loss || model->init || model->task ||
+                               model->unscaled || asked->reading.height))
         return WRONG_CALL(error, "the model of --resume has its net, loss, task and scaling: leave "
                                  "out the options that choose them");
     return PLA_OK;

@@ -22,7 +22,9 @@ void score_print(const pla_model *model, const pla_score *score, const char *par
         printf("rmse %.4g", score->rmse);
     else
         printf("rmse %.4g, r2 %.4f", score->rmse, score->r2);
-    const char *unit = reads_text(model) ? "character" : pla_model_predicts_steps(model) ? "step" : "row";
+    const char *unit = reads_text(model)                 ? "character"
+                       : pla_model_predicts_steps(model) ? "step"
+                                                         : "row";
     printf(", loss %.4g on %zu %s%s%s%s (%.2f s)\n", score->loss, score->rows, part ? part : "",
            part ? " " : "", unit, plural(score->rows), seconds);
 }

@@ -53,8 +53,8 @@ static pla_status score_part(const training_run *job, pla_score *score, pla_erro
 
 /* The model may replace the one that is resumed. */
 static pla_status check_outputs(const recipe *asked, pla_error *error) {
-    const char *inputs[] = {asked->data_path,   asked->reading.target,      asked->test_path,
-                            asked->test_target, asked->resume_path, asked->output_path};
+    const char *inputs[] = {asked->data_path,   asked->reading.target, asked->test_path,
+                            asked->test_target, asked->resume_path,    asked->output_path};
     size_t count = sizeof inputs / sizeof *inputs;
     if (asked->probes_path && asked->output_path &&
         strcmp(asked->probes_path, asked->output_path) == 0)
@@ -106,7 +106,8 @@ static pla_status create_model(training_run *job, pla_error *error) {
 /* Scores the untrained model too, so that data that does not fit it fails before training. */
 static pla_status read_test(training_run *job, pla_error *error) {
     pla_score unused;
-    TRY(trial_data_read(job->model, job->test_path, recipe_test_reading(&job->asked), &job->test, error));
+    TRY(trial_data_read(job->model, job->test_path, recipe_test_reading(&job->asked), &job->test,
+                        error));
     return score_part(job, &unused, error);
 }
 
@@ -122,8 +123,8 @@ static void print_plan(const training_run *job) {
         (void)snprintf(where, sizeof where, "%d thread%s", used->threads,
                        plural((size_t)used->threads));
     print_line(stderr, "%-11s %s on %zu %s%s: %zu epoch%s, batch %zu, %s at %g, %s", "training",
-               used->rule, rows, text ? "character" : "row", plural(rows), used->epochs, plural(used->epochs), used->batch,
-               used->optimizer, used->rate, where);
+               used->rule, rows, text ? "character" : "row", plural(rows), used->epochs,
+               plural(used->epochs), used->batch, used->optimizer, used->rate, where);
 }
 
 /* A run that was stopped must go on as it began, lest it end as another one without a word. */

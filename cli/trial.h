@@ -5,9 +5,17 @@
 #include <plastica.h>
 
 #define TEXT_OPTION(reading)                                                                       \
-    { "text", "COLUMN", read_name, &(reading)->text, "the column of short texts to read by character", 0 }
+    {                                                                                              \
+        "text", "COLUMN", read_name, &(reading)->text,                                             \
+            "the column of short texts to read by character", 0                                    \
+    }
 #define LAYOUT_OPTION(reading)                                                                     \
-    { "layout", "NAME", read_name, &(reading)->layout, "what an array's rows are: pictures or sequences, either with -channels-first, symbols or columns; or text", 0 }
+    {                                                                                              \
+        "layout", "NAME", read_name, &(reading)->layout,                                           \
+            "what an array's rows are: pictures or sequences, either with -channels-first, "       \
+            "symbols or columns; or text",                                                         \
+            0                                                                                      \
+    }
 
 /* pla_data_read, which also tells the user what it skipped or resized. */
 pla_status data_read(const char *path, const pla_read_options *options, pla_data **data,

@@ -147,8 +147,8 @@ static pla_status fit_channels(fitting *fit) {
     bool pictures = data->shape.kind == PLA_IMAGE;
     size_t sampled = FEWEST_SAMPLED + SAMPLE_PIXELS / (size_t)pla_positions(data->shape);
     pla_data steps;
-    PLA_TRY(pla_list_steps(data, PLA_INPUT_SIDE, pictures ? sampled : SIZE_MAX, &fit->scratch, &steps,
-                           fit->error));
+    PLA_TRY(pla_list_steps(data, PLA_INPUT_SIDE, pictures ? sampled : SIZE_MAX, &fit->scratch,
+                           &steps, fit->error));
     PLA_TRY(make_features(fit, steps.inputs.columns, &fit->transform->inputs));
     return pla_fit_scaling((pla_column){&steps, &steps.inputs, 0}, fit->transform->inputs,
                            pictures && !fit->options->unscaled ? PLA_SCALE_PIXELS

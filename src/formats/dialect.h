@@ -14,7 +14,8 @@ enum { PLA_SAMPLE_RECORDS = 256 };
 
 pla_status pla_find_dialect(pla_stream *stream, pla_dialect *dialect, pla_error *error);
 
-/* Whether the stream starts with more letters than digits, in lines that no delimiter cuts alike. */
+/* Whether the stream starts with more letters than digits, in lines that no delimiter cuts alike.
+ */
 bool pla_is_prose(const pla_stream *stream, pla_dialect dialect);
 
 #endif
