@@ -142,6 +142,15 @@ pla_status pla_observe(pla_trainer *trainer, pla_error *error) {
     return probe(trainer, &trainer->lesson, error);
 }
 
+void pla_observer_restart(pla_observer *observer) {
+    pla_observer kept = {.readings = observer->readings,
+                         .health = {.no_signal = observer->health.no_signal,
+                                    .diverging = observer->health.diverging}};
+    observer->readings = (pla_readings){0};
+    pla_observer_free(observer);
+    *observer = kept;
+}
+
 void pla_observer_free(pla_observer *observer) {
     pla_prober_free(observer->prober);
     pla_energy_free(&observer->health.energy);

@@ -20,6 +20,9 @@ size_t pla_steps_to_next_probe(const pla_trainer *trainer);
 
 /* After some steps. */
 pla_status pla_observe(pla_trainer *trainer, pla_error *error);
+
+/* For a new step, as the prober and the watches refer to the old. What they have found stays. */
+void pla_observer_restart(pla_observer *observer);
 void pla_observer_free(pla_observer *observer);
 
 /* Up to `most` of the trainer's rows, evenly spread. `rows` is their memory. */

@@ -15,24 +15,12 @@ static bool take_over(pla_step *step, pla_shelf *shelf, const pla_shelf *old) {
     return true;
 }
 
-/* The prober and the watches refer to the step. What they have found so far stays. */
-static void restart_observer(pla_observer *observer) {
-    pla_observer kept = {.readings = observer->readings,
-                         .signal_warning = observer->signal_warning,
-                         .settling_warning = observer->settling_warning,
-                         .signal_told = observer->signal_told,
-                         .settling_told = observer->settling_told};
-    observer->readings = (pla_readings){0};
-    pla_observer_free(observer);
-    *observer = kept;
-}
-
 static void retire(pla_trainer *trainer, pla_step *old) {
     if (!trainer->first_memory.blocks) {
         trainer->first_memory = old->memory;
         old->memory = (pla_arena){0};
     }
-    restart_observer(&trainer->observer);
+    pla_observer_restart(&trainer->observer);
     pla_runner_free(trainer->runner);
     trainer->runner = NULL;
     trainer->watched_room = 0;
