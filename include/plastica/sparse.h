@@ -192,7 +192,7 @@ PLA_API pla_status pla_learner_create(const pla_learner_options *options, pla_le
                                       pla_error *error);
 
 /* Learns from `signals` [rows, length] in order, a batch at a time; the last may be short. Feed
- * whole batches, in a random order, where you can. */
+ * whole batches, in a random order, where you can. If any signal has NaN, none is learned. */
 PLA_API pla_status pla_learner_feed(pla_learner *learner, const pla_array *signals,
                                     pla_error *error);
 

@@ -83,7 +83,8 @@ class Coding(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator, m
         if coded.unsolved and self._must_solve():
             warnings.warn(
                 f"{coded.unsolved} of {coded.codes.shape[0]} codes did not reach their tolerance; "
-                "`encode` says which, and how far each is from it",
+                "`encode` says which, and whether the steps ran out or rounding to float32 stalled "
+                "them, as it does where alpha is tiny beside the signals",
                 ConvergenceWarning,
                 stacklevel=3,
             )
@@ -95,10 +96,18 @@ class Coding(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator, m
 
     def encode(self, X: Any) -> Encoding:
         """The codes, with each one's mean, scale, duality gap, objective, cost and outcome."""
-        codes, means, scales, reports, _ = self._encode(X, reports=True)
-        assert means is not None and scales is not None and reports is not None  # noqa: PT018
-        facts = (reports[name] for name in ("gap", "objective", "steps", "multiplications"))
-        return Encoding(codes, means, scales, *facts, _OUTCOMES[reports["outcome"]])  # type: ignore[call-arg]
+        coded = self._encode(X, reports=True)
+        reports = coded.reports
+        return Encoding(
+            coded.codes,
+            coded.means,
+            coded.scales,
+            gaps=reports["gap"],
+            objectives=reports["objective"],
+            steps=reports["steps"],
+            multiplications=reports["multiplications"],
+            outcomes=_OUTCOMES[reports["outcome"]],
+        )
 
     def inverse_transform(self, X: Any) -> Floats:
         """The signals that a result of `transform` or `encode` stands for."""

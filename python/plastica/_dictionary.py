@@ -1,7 +1,6 @@
 """Dictionaries, coders and learners of the library."""
 
 import ctypes
-import os
 import threading
 from collections.abc import Mapping
 from typing import Any, NamedTuple, Self
@@ -12,7 +11,7 @@ from numpy.typing import NDArray
 from plastica._c import sparse as c
 from plastica._data import array_struct, matrix
 from plastica._library import Handle, call, decode, filled, lib
-from plastica._model import FilePath
+from plastica._model import FilePath, _encoded_path
 from plastica._views import Floats
 
 _REPORT = np.dtype(c.CodeReport)
@@ -51,11 +50,11 @@ class Dictionary(Handle):
 
     @classmethod
     def load(cls, path: FilePath) -> Self:
-        return cls.made_by(lib.dictionary_load, os.fsencode(path))
+        return cls.made_by(lib.dictionary_load, _encoded_path(path))
 
     def save(self, path: FilePath, coding: c.CoderOptions) -> None:
         call(lib.dictionary_set_coding, self, coding)
-        call(lib.dictionary_save, self, os.fsencode(path))
+        call(lib.dictionary_save, self, _encoded_path(path))
 
     @property
     def facts(self) -> c.DictionaryFacts:
@@ -105,10 +104,12 @@ class Dictionary(Handle):
 
 
 class Coded(NamedTuple):
+    """What was not asked for is empty."""
+
     codes: Any  # dense, or the values, atoms and starts of compressed rows
-    means: Floats | None
-    scales: Floats | None
-    reports: NDArray[Any] | None
+    means: Floats
+    scales: Floats
+    reports: NDArray[Any]
     unsolved: int
 
 
@@ -122,15 +123,15 @@ class Coder(Handle):
     def encode(self, signals: NDArray[Any], *, sparse: bool, levels: bool, reports: bool) -> Coded:
         rows = len(signals)
         dense = None if sparse else np.empty((rows, self._atoms), np.float32)
-        means, scales = np.empty((2, rows), np.float32) if levels else (None, None)
-        records = np.empty(rows, _REPORT) if reports else None
+        means, scales = np.empty((2, rows * levels), np.float32)
+        records = np.empty(rows * reports, _REPORT)
         compressed = c.SparseCodes()
         out = c.Codes(
             dense=_address(dense),
             sparse=ctypes.pointer(compressed) if sparse else None,
-            means=_address(means),
-            scales=_address(scales),
-            reports=_address(records),
+            means=_address(means) if levels else None,
+            scales=_address(scales) if levels else None,
+            reports=_address(records) if reports else None,
         )
         with self._lock:
             call(lib.encode, self, array_struct(signals), out)

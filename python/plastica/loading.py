@@ -1,13 +1,17 @@
-"""Model files as estimators."""
+"""Files as estimators."""
 
 from plastica._c.data import Task
-from plastica._model import FilePath, Model
+from plastica._library import lib
+from plastica._model import FilePath, Model, _encoded_path
 from plastica.classifier import Classifier
 from plastica.regressor import Regressor
+from plastica.sparse_coder import SparseCoder
 
 
-def load(path: FilePath) -> Classifier | Regressor:
-    """The model in a file, whether Python, C or the command wrote it, ready to predict."""
+def load(path: FilePath) -> Classifier | Regressor | SparseCoder:
+    """The model or dictionary in a file, whether Python, C or the command wrote it, ready to use."""
+    if lib.is_dictionary_file(_encoded_path(path)):
+        return SparseCoder.load(path)
     model = Model.load(path)
     kind = Classifier if model.task == Task.CLASSES else Regressor
     return kind._from_model(model)

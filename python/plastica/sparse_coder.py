@@ -69,10 +69,10 @@ class SparseCoder(Coding):
             options = filled(CoderOptions, **self._problem())
             dictionary = Dictionary(self._atoms(), self._framing())
             self.alpha_ = dictionary.find_alpha(options, signals, float(self.n_nonzero or 0))
-        suspects = signals[~np.isfinite(signals).all(axis=1)].size
-        self._coder().encode(
-            signals if suspects else signals[:1], sparse=False, levels=False, reports=False
-        )
+        # Coding up to the first row that has a fault lets the library name it.
+        faults = np.isinf(signals) if self.missing else ~np.isfinite(signals)
+        rows = faults.any(axis=1).argmax() + 1
+        self._coder().encode(signals[:rows], sparse=True, levels=False, reports=False)
         return self
 
     @property

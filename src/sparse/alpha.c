@@ -81,26 +81,23 @@ pla_status pla_search_alpha(pla_coder *coder, const pla_array *signals, double n
     const size_t length = (size_t)basis->length;
     PLA_TRY(pla_check_nonzeros(coder, nonzeros, error));
     PLA_TRY(pla_check_columns(signals, length, "signals", "the dictionary's atoms have", error));
+    PLA_TRY(pla_check_finite(signals, "signal", coder->problem.missing, error));
     if (!signals->rows)
         return PLA_FAIL(error, PLA_ERROR_DATA, "there are no signals to find alpha for");
     if (signals->rows <= MOST_SAMPLED)
         return search(coder, signals, nonzeros, error);
     float *values = malloc(MOST_SAMPLED * length * sizeof *values);
-    pla_status status = values ? PLA_OK : PLA_OUT_OF_MEMORY(error);
-    for (size_t i = 0; i < MOST_SAMPLED && status == PLA_OK; i++) {
+    if (!values)
+        return PLA_OUT_OF_MEMORY(error);
+    for (size_t i = 0; i < MOST_SAMPLED; i++) {
         /* Multiples of the golden ratio spread evenly, and fall in step with no period of the rows.
          */
         size_t row = (size_t)(fmod((double)i * 0.6180339887498949, 1) * (double)signals->rows);
-        for (size_t t = 0; t < length && status == PLA_OK; t++) {
-            float value = values[i * length + t] =
-                (float)pla_array_value(signals, row * length + t);
-            if (isinf(value) || (isnan(value) && !coder->problem.missing))
-                status = pla_refuse_row(signals, row, "signal", coder->problem.missing, error);
-        }
+        for (size_t t = 0; t < length; t++)
+            values[i * length + t] = (float)pla_array_value(signals, row * length + t);
     }
-    if (status == PLA_OK)
-        status =
-            search(coder, &(pla_array){values, PLA_FLOAT32, MOST_SAMPLED, length}, nonzeros, error);
+    const pla_array sample = {values, PLA_FLOAT32, MOST_SAMPLED, length};
+    pla_status status = search(coder, &sample, nonzeros, error);
     free(values);
     return status;
 }

@@ -1,5 +1,6 @@
 #include "sparse/arrays.h"
 
+#include <float.h>
 #include <math.h>
 
 #include "base/status.h"
@@ -36,6 +37,27 @@ pla_status pla_refuse_row(const pla_array *array, size_t row, const char *what, 
     }
     return PLA_FAIL(error, PLA_ERROR_DATA, "the norm of %s %zu is too large for float32", what,
                     row + 1);
+}
+
+static bool are_finite(const float *values, size_t count) {
+    int faults = 0;
+    for (size_t i = 0; i < count; i++)
+        faults |= !(fabsf(values[i]) <= FLT_MAX);
+    return !faults;
+}
+
+pla_status pla_check_finite(const pla_array *array, const char *what, bool takes_nan,
+                            pla_error *error) {
+    size_t count = array->rows * array->columns;
+    if (array->type < PLA_FLOAT32 ||
+        (array->type == PLA_FLOAT32 && are_finite(array->values, count)))
+        return PLA_OK;
+    for (size_t i = 0; i < count; i++) {
+        float value = (float)pla_array_value(array, i);
+        if (isinf(value) || (isnan(value) && !takes_nan))
+            return pla_refuse_row(array, i / array->columns, what, takes_nan, error);
+    }
+    return PLA_OK;
 }
 
 pla_status pla_compress_row(const pla_array *codes, size_t row, int32_t *atoms, float *values,

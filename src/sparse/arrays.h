@@ -21,6 +21,10 @@ pla_status pla_check_columns(const pla_array *array, size_t columns, const char 
 pla_status pla_refuse_row(const pla_array *array, size_t row, const char *what, bool takes_nan,
                           pla_error *error);
 
+/* The same for the first such row, if there is one. */
+pla_status pla_check_finite(const pla_array *array, const char *what, bool takes_nan,
+                            pla_error *error);
+
 /* Row `row` of `codes` as its non-zeros, in `atoms` and `values` [columns]. */
 pla_status pla_compress_row(const pla_array *codes, size_t row, int32_t *atoms, float *values,
                             int *count, pla_error *error);

@@ -40,15 +40,6 @@ pla_status pla_check_shape(size_t atoms, size_t length, pla_framing *framing, pl
     return check_framing(length, framing, error);
 }
 
-static pla_status copy_atoms(const pla_array *atoms, float *values, pla_error *error) {
-    for (size_t i = 0; i < atoms->rows * atoms->columns; i++) {
-        values[i] = (float)pla_array_value(atoms, i);
-        if (!isfinite(values[i]))
-            return pla_refuse_row(atoms, i / atoms->columns, "atom", false, error);
-    }
-    return PLA_OK;
-}
-
 pla_status pla_dictionary_create(const pla_array *atoms, const pla_framing *framing, double alpha,
                                  pla_dictionary **dictionary, pla_error *error) {
     *dictionary = NULL;
@@ -58,6 +49,7 @@ pla_status pla_dictionary_create(const pla_array *atoms, const pla_framing *fram
     const pla_routines *routines;
     PLA_TRY(pla_check_shape(facts.atoms, facts.length, &facts.framing, error));
     PLA_TRY(pla_check_columns(atoms, facts.length, "atoms", "need", error));
+    PLA_TRY(pla_check_finite(atoms, "atom", false, error));
     PLA_TRY(pla_check_amount("alpha", alpha, error));
     PLA_TRY(pla_choose_routines(&routines, error));
     pla_dictionary *made = malloc(sizeof *made + facts.atoms * facts.length * sizeof(float));
@@ -66,12 +58,10 @@ pla_status pla_dictionary_create(const pla_array *atoms, const pla_framing *fram
     facts.values = made->values;
     made->facts = facts;
     made->routines = routines;
-    pla_status status = copy_atoms(atoms, made->values, error);
-    if (status == PLA_OK)
-        *dictionary = made;
-    else
-        free(made);
-    return status;
+    for (size_t i = 0; i < facts.atoms * facts.length; i++)
+        made->values[i] = (float)pla_array_value(atoms, i);
+    *dictionary = made;
+    return PLA_OK;
 }
 
 pla_status pla_dictionary_from_facts(const pla_dictionary_facts *facts, pla_dictionary **dictionary,

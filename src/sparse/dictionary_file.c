@@ -63,6 +63,8 @@ static pla_status unpack_coding(json_t *record, pla_dictionary_facts *facts, pla
                        "alpha", &coding.alpha, "l2", &coding.l2, "positive", &positive, "nonzeros",
                        &nonzeros, "residual", &coding.residual) != 0)
         return damaged(&fault, error);
+    if (!json_is_null(solver) && !json_is_string(solver))
+        return PLA_FAIL(error, PLA_ERROR_DATA, "the dictionary's solver is damaged");
     coding.solver = json_string_value(solver);
     coding.positive = positive;
     coding.nonzeros = (size_t)nonzeros;

@@ -82,7 +82,12 @@ def _coding(request: Request) -> Iterator[Record]:
         worst = ", ".join(f"{name} {gap:.1e}" for name, gap in gaps.items())
         print(f"{_label(workload)}{'; '.join(rates)}")
         print(f"    {nonzeros:.1f} non-zeros; gap {worst}. {verdict}", flush=True)
-        yield {"part": "codes", "workload": workload.name, "signals": len(signals), "gaps": gaps} | record
+        yield {
+            "part": "codes",
+            "workload": workload.name,
+            "signals": len(signals),
+            "gaps": gaps,
+        } | record
 
 
 def _held_out_objective(workload: Workload, atoms: Floats) -> float:
@@ -106,7 +111,9 @@ def _learning(request: Request) -> Iterator[Record]:
         same_work = max(objectives[side] for side in OURS) <= min(theirs, default=np.inf)
         times = race(calls, request.quick)
         record, verdict = _compare(times, LEARNING_TARGET, same_work)
-        spans = (f"{name} {1e3 * time.seconds:.1f} ±{time.spread:.0%}" for name, time in times.items())
+        spans = (
+            f"{name} {1e3 * time.seconds:.1f} ±{time.spread:.0%}" for name, time in times.items()
+        )
         reached = "; ".join(f"{name} {objective:.5f}" for name, objective in objectives.items())
         print(f"{_label(workload)}{'; '.join(spans)}")
         print(f"    objective {reached}. {verdict}", flush=True)

@@ -43,7 +43,9 @@ def spams_codes(dictionary: Floats, signals: Floats, alpha: float, threads: int 
     import spams  # noqa: PLC0415
 
     # The transposes are in Fortran's order, as SPAMS wants, and so are not copied.
-    return spams.lasso(signals.T, np.asfortranarray(dictionary.T), lambda1=alpha, numThreads=threads)
+    return spams.lasso(
+        signals.T, np.asfortranarray(dictionary.T), lambda1=alpha, numThreads=threads
+    )
 
 
 def spams_coders(dictionary: Floats, signals: Floats, alpha: float) -> Sides:
