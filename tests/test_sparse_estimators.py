@@ -218,7 +218,7 @@ def test_planted_atoms_are_recovered(options):
 @pytest.mark.filterwarnings("ignore:Objective did not converge")  # scikit-learn's inner solver
 def test_the_objective_is_as_low_as_the_peers():
     spams = pytest.importorskip("spams")
-    from sklearn.decomposition import MiniBatchDictionaryLearning  # noqa: PLC0415
+    from sklearn.decomposition import MiniBatchDictionaryLearning
 
     training, held_out = MANY[:2560], MANY[-3000:]
     ours = DictionaryLearning(30, 0.2, n_batches=10, batch_size=256, dict_init=training[:30])

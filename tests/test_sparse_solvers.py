@@ -274,7 +274,7 @@ def test_omp_does_not_depend_on_the_atoms_norms():
 
 
 def test_positive_omp_ends_in_non_negative_least_squares():
-    from scipy.optimize import nnls  # noqa: PLC0415
+    from scipy.optimize import nnls
 
     D, X = lasso.problem(30, 20)
     codes = SparseCoder(D, solver="omp", n_nonzero=20, positive=True).transform(X)

@@ -129,7 +129,7 @@ class Coding(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator, m
         return -float(self.encode(X).objectives.mean())
 
     def save(self, path: FilePath) -> None:
-        """Writes the dictionary, its framing and its problem, for `plastica.load` and the command."""
+        """Writes the atoms, their framing and the problem, for `plastica.load` and the command."""
         Dictionary(self._atoms(), self._framing()).save(path, self._options())
 
     def get_feature_names_out(self, input_features: ArrayLike | None = None) -> NDArray[Any]:

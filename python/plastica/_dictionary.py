@@ -24,7 +24,7 @@ def _address(array: NDArray[Any] | None) -> int | None:
 def _window(address: int, count: int, dtype: type[np.generic]) -> NDArray[Any]:
     """The library's memory, to be copied before its owner's next call."""
     memory = (ctypes.c_char * (count * np.dtype(dtype).itemsize)).from_address(address)
-    return np.frombuffer(memory, dtype)
+    return np.frombuffer(memoryview(memory), dtype)
 
 
 def framing_struct(fields: Mapping[str, Any]) -> c.Framing:
@@ -94,7 +94,7 @@ class Dictionary(Handle):
                 f"the codes have {columns} values each, "
                 f"but the dictionary's atoms number {self.facts.atoms}"
             )
-        parts = (
+        parts: tuple[NDArray[Any], ...] = (
             np.ascontiguousarray(codes.indptr, np.int64),
             np.ascontiguousarray(codes.indices, np.int32),
             np.ascontiguousarray(codes.data, np.float32),

@@ -9,7 +9,7 @@ from plastica.sparse_coder import SparseCoder
 
 
 def load(path: FilePath) -> Classifier | Regressor | SparseCoder:
-    """The model or dictionary in a file, whether Python, C or the command wrote it, ready to use."""
+    """The model or dictionary in a file, whether Python, C or the command wrote it."""
     if lib.is_dictionary_file(_encoded_path(path)):
         return SparseCoder.load(path)
     model = Model.load(path)

@@ -40,7 +40,7 @@ def our_coders(dictionary: Floats, signals: Floats, alpha: float) -> Sides:
 
 
 def spams_codes(dictionary: Floats, signals: Floats, alpha: float, threads: int = THREADS) -> Any:
-    import spams  # noqa: PLC0415
+    import spams
 
     # The transposes are in Fortran's order, as SPAMS wants, and so are not copied.
     return spams.lasso(
@@ -76,7 +76,7 @@ def our_learners(signals: Floats, atoms: int, alpha: float) -> Sides:
 
 
 def spams_learners(signals: Floats, atoms: int, alpha: float) -> Sides:
-    import spams  # noqa: PLC0415
+    import spams
 
     def learn(threads: int) -> Any:
         options = {"iter": BATCHES, "batchsize": BATCH, "numThreads": threads, "verbose": False}

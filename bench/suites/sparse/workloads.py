@@ -61,7 +61,7 @@ WORKLOADS = (
 def _photographs() -> list[NDArray[Any]]:
     if PHOTOGRAPHS.is_dir():
         return [np.asarray(Image.open(path).convert("L")) for path in sorted(PHOTOGRAPHS.iterdir())]
-    import skimage.data  # noqa: PLC0415
+    import skimage.data
 
     return [getattr(skimage.data, name)() for name in ("camera", "brick", "grass", "gravel")]
 
