@@ -251,6 +251,7 @@ PLA_INLINE void step(const sweep *s, path *p, const int panels, const bool omp) 
     m.pull = p->c[j] - copysignf(p->alpha, p->c[j]);
     m.pivot = diagonal;
     for (int i = 0; i < slots; i++)
+        // NOLINTNEXTLINE(clang-analyzer-core.*): it does not see that the panels cover the slots
         m.pivot -= column[p->atoms[i] * s->stride] * m.u.slots[i];
 
     const float least_pivot = LEAST_PIVOT * diagonal;
@@ -340,6 +341,7 @@ PLA_INLINE void write_code(const sweep *s, const path *p) {
         places.panels[v] = place;
     }
     for (int i = 0; i < slots; i++) { /* empty slots all fall just past the end */
+        // NOLINTNEXTLINE(clang-analyzer-core.*): it does not see that the panels cover the slots
         signal->atoms[places.slots[i]] = p->atoms[i];
         signal->values[places.slots[i]] = p->z[i];
     }
