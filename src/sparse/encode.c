@@ -13,12 +13,14 @@
 
 /* The signals times the dictionary's entries from which a second thread repays its waking. */
 #define WORTH_THREADS 4e5
+#define RUNS_FOR_A_THREAD 64
 
 typedef struct {
     pla_coder *coder;
     const pla_array *signals;
     const pla_codes *codes;
     pla_entries *whole;
+    size_t run_rows; /* that a thread takes at once */
     _Alignas(128) atomic_size_t next_row;
 } encoding;
 
@@ -140,11 +142,14 @@ static void encode_blocks(void *context, int thread) {
     worker->entries.count = worker->unsolved = 0;
     worker->failed_row = SIZE_MAX;
     worker->block.reports_wanted = job->codes->reports != NULL;
-    for (size_t first; (first = atomic_fetch_add(&job->next_row, PLA_BLOCK)) < job->signals->rows;)
-        if (encode_block(job, worker, first) != PLA_OK) {
-            worker->failed_row = first;
-            job->next_row = job->signals->rows;
-        }
+    const size_t rows = job->signals->rows, taken = job->run_rows;
+    for (size_t start; (start = atomic_fetch_add(&job->next_row, taken)) < rows;)
+        for (size_t first = start; first < start + taken && first < rows; first += PLA_BLOCK)
+            if (encode_block(job, worker, first) != PLA_OK) {
+                worker->failed_row = first;
+                job->next_row = rows;
+                return;
+            }
 }
 
 static void join_blocks(void *context, int thread) {
@@ -172,8 +177,14 @@ pla_status pla_encode(pla_coder *coder, const pla_array *signals, pla_codes *cod
     if (codes->sparse && !pla_compressed_start(&coder->sparse, signals->rows))
         return PLA_OUT_OF_MEMORY(error);
     int threads = threads_for(coder, signals->rows);
-    encoding job = {coder, signals, codes,
-                    threads > 1 ? &coder->sparse.joined : &coder->workers[0]->entries, 0};
+    /* Long runs of rows let the processor read ahead, and many runs even out the threads' shares.
+     */
+    size_t run_blocks = signals->rows / (PLA_BLOCK * RUNS_FOR_A_THREAD * (size_t)threads) + 1;
+    encoding job = {.coder = coder,
+                    .signals = signals,
+                    .codes = codes,
+                    .whole = threads > 1 ? &coder->sparse.joined : &coder->workers[0]->entries,
+                    .run_rows = PLA_BLOCK * run_blocks};
     PLA_TRY(run(&job, encode_blocks, threads, error));
     const pla_worker *first_failed = coder->workers[0];
     codes->unsolved = 0;
