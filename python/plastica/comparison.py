@@ -86,7 +86,8 @@ def compare(
         raise ValueError("test must be a pair of inputs and targets")
     if all_rows := parameters.get("validation_fraction") == 0:
         del parameters["validation_fraction"]
-    estimator = _kind_of_estimator(y, task)(**{"hidden": None} | parameters)
+    parameters.setdefault("hidden", None)
+    estimator = _kind_of_estimator(y, task)(**parameters)
     _parameters.check(settings := estimator._settings())
     estimator._learn_targets(X, y)
     data = estimator._data(X, y, sample_weight)

@@ -46,7 +46,8 @@ static pla_status split_data(const pla_data *data, pla_contest *contest, splits 
 
 /* Runs that each have a thread wait for nothing, so threads go to runs first. Every run gets as
  * many as any other, so that their times can be compared. */
-static void share_threads(pla_comparison *comparison, pla_contest *contest, const pla_model *model) {
+static void share_threads(pla_comparison *comparison, pla_contest *contest,
+                          const pla_model *model) {
     const pla_train_options *training = &contest->options->training;
     int threads = training->threads > 0 ? training->threads : pla_available_threads();
     int at_once = (int)fmin(fmin(threads, PLA_MAX_THREADS - 1), (double)pla_count_runs(comparison));
@@ -62,7 +63,9 @@ static pla_status count_rows(const pla_model *model, const pla_data *data, size_
                              pla_error *error) {
     pla_examples examples;
     PLA_TRY(pla_transform_apply(model->transform, data, true, &examples, error));
-    *rows = examples.count;
+    *rows = 0;
+    for (size_t i = 0; i < examples.count; i++)
+        *rows += pla_example_targets(&examples, examples.rows[i]);
     pla_examples_free(&examples);
     return *rows ? PLA_OK : PLA_FAIL(error, PLA_ERROR_DATA, "no row has a target");
 }
@@ -78,6 +81,7 @@ static pla_status try_model(pla_comparison *comparison, pla_contest *contest, pl
     if (count_rows(*model, contest->scored, &comparison->scored_rows, &cause) != PLA_OK)
         return PLA_FAIL(error, cause.status, "the %s rows: %s", comparison->scored, cause.message);
     comparison->classes = pla_model_task(*model) == PLA_TASK_CLASSES;
+    comparison->unit = pla_model_predicts_steps(*model) ? "steps" : "rows";
     comparison->net = pla_arena_print(&comparison->memory, "%s", (*model)->graph.text);
     share_threads(comparison, contest, *model);
     return comparison->net ? PLA_OK : PLA_OUT_OF_MEMORY(error);

@@ -67,6 +67,7 @@ struct pla_comparison {
     size_t entry_count, seeds;
     bool classes, stopped;
     const char *net, *scored; /* "test", "held-out" or "training" */
+    const char *unit;         /* of the next three: "rows", or "steps" if each has a target */
     size_t training_rows, validation_rows, scored_rows;
     int runs_at_once, threads_a_run;
     pla_arena memory;

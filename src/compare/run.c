@@ -52,7 +52,8 @@ static pla_status extend_curve(attempt *a, const pla_progress *progress, pla_err
 
 static bool follow(const pla_progress *progress, void *context) {
     attempt *a = context;
-    count_progress(a, (size_t)(PLA_PARTS_OF_A_RUN * (double)progress->step / (double)progress->steps));
+    count_progress(a,
+                   (size_t)(PLA_PARTS_OF_A_RUN * (double)progress->step / (double)progress->steps));
     if (a->contest->options->curves && progress->epoch_ended &&
         extend_curve(a, progress, &a->curve_failure) != PLA_OK)
         return false;
@@ -74,12 +75,12 @@ static pla_status make_model(attempt *a, const pla_entry *entry, const pla_train
     shape.seed = options->seed;
     shape.net = entry->own_net ? entry->own_net : shape.net;
     PLA_TRY(pla_model_create(contest->training, &shape, &a->model, error));
-    if (contest->options->curves)
-        PLA_TRY(pla_transform_apply(a->model->transform,
-                                    contest->validation ? contest->validation : contest->scored,
-                                    true, &a->curve_rows, error));
-    return pla_predictor_create(a->model, &(pla_predict_options){options->threads, options->device},
-                                &a->predictor, error);
+    PLA_TRY(pla_predictor_create(
+        a->model, &(pla_predict_options){options->threads, options->device}, &a->predictor, error));
+    const pla_data *rows = contest->validation ? contest->validation : contest->scored;
+    return contest->options->curves
+               ? pla_predictor_read(a->predictor, rows, true, &a->curve_rows, error)
+               : PLA_OK;
 }
 
 static pla_status train(attempt *a, const pla_train_options *options, pla_error *error) {
@@ -88,8 +89,9 @@ static pla_status train(attempt *a, const pla_train_options *options, pla_error 
         return PLA_STOPPED;
     a->started = clock_seconds();
     PLA_TRY(pla_trainer_create(a->model, a->contest->training, options, &a->trainer, error));
-    hold_users_code(a, a->has_users_code &&
-                           pla_would_call_back(&a->trainer->step, &(pla_listener){.to_the_end = true}));
+    hold_users_code(a,
+                    a->has_users_code && pla_would_call_back(&a->trainer->step,
+                                                             &(pla_listener){.to_the_end = true}));
     pla_status status = pla_trainer_run(a->trainer, follow, a, error);
     a->run->figures[PLA_SECONDS] = clock_seconds() - a->started;
     if (a->curve_failure.status != PLA_OK)

@@ -66,11 +66,13 @@ static void print_row(FILE *text, const widths *w, const char *label, const row 
 }
 
 static void print_method(FILE *text, const pla_comparison *c) {
-    (void)fprintf(text, "\n%s %zu seed%s on %zu %s rows, after training \"%s\" on %zu.\n",
+    (void)fprintf(text, "\n%s %zu seed%s on %zu %s %s, after training \"%s\" on %zu.\n",
                   c->seeds > 1 ? "Mean ± standard deviation over" : "The score of", c->seeds,
-                  c->seeds > 1 ? "s" : "", c->scored_rows, c->scored, c->net, c->training_rows);
+                  c->seeds > 1 ? "s" : "", c->scored_rows, c->scored, c->unit, c->net,
+                  c->training_rows);
     if (c->validation_rows)
-        (void)fprintf(text, "Every choice was made on %zu validation rows.\n", c->validation_rows);
+        (void)fprintf(text, "Every choice was made on %zu validation %s.\n", c->validation_rows,
+                      c->unit);
 }
 
 static void print_notes(FILE *text, const pla_comparison *comparison, const pla_entry *entry) {

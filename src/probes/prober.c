@@ -2,6 +2,7 @@
 #include "probes/prober.h"
 
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "probes/measures.h"

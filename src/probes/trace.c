@@ -9,6 +9,7 @@ typedef struct {
     const pla_step *step;
     FILE *text;
     size_t samples, passes, numbers;
+    double targets; /* one for each sample, or for each of its steps */
 } tracer;
 
 __attribute__((format(printf, 4, 5))) static void
@@ -67,8 +68,7 @@ static bool see(const pla_sight *sight, void *context) {
         print_table(trace, value, 1, "%s feedback, used in place of its transpose", weight);
         break;
     case PLA_NOTE_CHANGE:
-        print_table(trace, value, (double)trace->samples, "%s change, the mean over the rows",
-                    weight);
+        print_table(trace, value, trace->targets, "%s change, the mean over the rows", weight);
         break;
     case PLA_NOTE_ASSIGNED:
         print_table(trace, value, 1, "%s is set to", weight);
@@ -121,9 +121,9 @@ static void print_before(tracer *trace) {
 
 static void print_after(tracer *trace, const pla_view *after, double loss, double rate) {
     const pla_shelf *before = &trace->step->lasting;
-    (void)fprintf(trace->text, "\n== After the step, by %s at the rate %.6g\nloss before it: %.6g\n",
-                  pla_optimizer_name(trace->step->brief.optimizer), rate,
-                  loss / (double)trace->samples);
+    (void)fprintf(trace->text,
+                  "\n== After the step, by %s at the rate %.6g\nloss before it: %.6g\n",
+                  pla_optimizer_name(trace->step->brief.optimizer), rate, loss / trace->targets);
     for (size_t i = 0; i < before->count; i++)
         if (after[i].values != before->views[i].values)
             print_table(trace, &after[i], 1, "%s", after[i].name);
@@ -176,7 +176,9 @@ pla_status pla_trace(const pla_step *step, const pla_sample *sample, double rate
                      pla_error *error) {
     PLA_TRY(check_size(step, sample->count, error));
     size_t length;
-    tracer trace = {step, open_memstream(text, &length), .samples = sample->count};
+    tracer trace = {step, open_memstream(text, &length), .samples = sample->count,
+                    .targets = (double)sample->count *
+                               pla_positions(pla_output_node(step->brief.graph)->shape)};
     if (!trace.text)
         return PLA_OUT_OF_MEMORY(error);
     pla_status status = print_step(&trace, sample, rate, error);

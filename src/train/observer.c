@@ -1,5 +1,6 @@
 #include <math.h>
 
+#include "data/windows.h"
 #include "probes/trace.h"
 #include "train/trainer.h"
 
@@ -17,7 +18,6 @@ static pla_sample spread_sample(const pla_trainer *trainer, const pla_lesson *le
     for (size_t i = 0; i < sample.count; i++)
         rows[i] = examples->rows[i * examples->count / sample.count];
     pla_next_scalars(trainer, sample.count, sample.scalars);
-    sample.scalars[PLA_FED_CARRY] = 0; /* these rows follow no others */
     return sample;
 }
 
@@ -47,7 +47,8 @@ static pla_status probe(pla_trainer *trainer, const pla_lesson *lesson, pla_erro
         }
     }
     uint32_t rows[PROBED_ROWS];
-    pla_sample sample = spread_sample(trainer, lesson, rows, rows_to_probe(&trainer->model->graph));
+    pla_sample sample =
+        spread_sample(trainer, lesson, rows, rows_to_probe(trainer->step.brief.graph));
     return pla_probe(observer->prober, &sample, pla_steps_done(trainer), &observer->readings,
                      error);
 }
@@ -90,9 +91,19 @@ static pla_status trace(pla_trainer *trainer, const pla_lesson *lesson, char **t
         size_t done = lesson->progress.epoch_ended ? 0 : lesson->epoch_rows;
         if (done == 0)
             pla_order_rows(trainer, lesson->progress.epoch + 1);
+        pla_batch batch = pla_batch_at(&lesson->examples, lesson->batch, done);
+        if (batch.carries)
+            return PLA_FAIL(error, PLA_ERROR_OPTION,
+                            "a step that goes on from the last cannot be traced");
         sample.rows = lesson->order + done;
-        sample.count = least(lesson->batch, sample.count - done);
+        sample.count = batch.rows;
     }
+    for (size_t i = 0; lesson->examples.step_targets && i < sample.count; i++)
+        if (pla_example_length(&lesson->examples, sample.rows[i]) <
+            (size_t)lesson->examples.shape.width)
+            return PLA_FAIL(
+                error, PLA_ERROR_OPTION,
+                "sequences with a target at each step must be equally long to be traced");
     double rate = pla_next_scalars(trainer, sample.count, sample.scalars);
     return pla_trace(&trainer->step, &sample, rate, text, error);
 }
@@ -154,5 +165,5 @@ void pla_observer_restart(pla_observer *observer) {
 void pla_observer_free(pla_observer *observer) {
     pla_prober_free(observer->prober);
     pla_energy_free(&observer->health.energy);
-    free(observer->readings.items);
+    pla_readings_free(&observer->readings);
 }

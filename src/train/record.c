@@ -91,8 +91,10 @@ static const char *const *read_settings(reader *r) {
     json_t *given = json_object_get(r->record, "settings"), *value;
     const char **settings =
         checked(r, pla_arena_array(r->memory, json_object_size(given) + 1, sizeof *settings));
+    if (!settings)
+        return NULL;
     const char *name, **next = settings;
-    json_object_foreach(settings ? given : NULL, name, value) {
+    json_object_foreach(given, name, value) {
         char number[PLA_NUMBER_BYTES];
         pla_format_number(json_number_value(value), number);
         *next++ =

@@ -23,7 +23,7 @@ typedef struct {
 
 #define PLACE_FORMAT                                                                               \
     "{s:s, s:s, s:s, s:I, s:I, s:I, s:I, s:I, s:I, s:I, s:I, s:I, s:I, s:f, s:f, s:b}"
-#define FIELD(place, name) #name, place.name
+#define FIELD(place, name) #name, place.name /* NOLINT(bugprone-macro-parentheses): or &place */
 #define PLACE_FIELDS(p)                                                                            \
     FIELD(p, rule), FIELD(p, optimizer), FIELD(p, data), FIELD(p, steps_before),                   \
         FIELD(p, epochs_before), FIELD(p, rows_before), FIELD(p, step), FIELD(p, steps),           \
@@ -87,7 +87,8 @@ static bool is_under_way(const pla_trainer *trainer) {
 static json_t *describe_place(const pla_trainer *trainer) {
     const pla_lesson *lesson = &trainer->lesson;
     const pla_progress *progress = &lesson->progress;
-    fingerprint data = {""};
+    fingerprint data =
+        is_under_way(trainer) ? fingerprint_of(&lesson->examples) : (fingerprint){""};
     run_place place = {trainer->recipe.options.rule,
                        trainer->recipe.options.optimizer,
                        data.text,
@@ -97,7 +98,6 @@ static json_t *describe_place(const pla_trainer *trainer) {
                        .planned_batch = trainer->fed ? (json_int_t)trainer->planned_batch : 0,
                        .planned_sparse = trainer->planned_sparse};
     if (is_under_way(trainer)) {
-        data = fingerprint_of(&lesson->examples);
         place.step = (json_int_t)progress->step;
         place.steps = (json_int_t)progress->steps;
         place.epoch = (json_int_t)progress->epoch;
