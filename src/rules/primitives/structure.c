@@ -23,6 +23,8 @@ bool pla_step_is_recurrent(pla_step *step, int layer) {
 
 pla_tensor pla_step_weight(pla_step *step, int layer) {
     const pla_node *core = core_of(step, layer, 1);
+    if (core && !core->parameter_count && !pla_step_is_recurrent(step, layer))
+        return PLA_REFUSE(step, "layer %d has no weights", layer);
     return core ? step->net.weights[core->first_parameter] : PLA_NONE;
 }
 
