@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from plastica import Classifier, rules
 from sklearn.compose import TransformedTargetRegressor, make_column_transformer
 from sklearn.impute import SimpleImputer
 from sklearn.model_selection import train_test_split
@@ -13,7 +14,7 @@ from sklearn.neural_network import MLPClassifier, MLPRegressor
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
-from bench.datasets import FASHION_MNIST
+from bench.datasets import FASHION_MNIST, read_images
 
 RULES = ("backprop", "fa", "pc")
 MNIST_ACCURACY = {"backprop": 0.980, "fa": 0.973, "pc": 0.980}
@@ -36,6 +37,17 @@ def test_mnist(plastica, shared_data, rule, tmp_path):
 @pytest.mark.parametrize("rule", RULES)
 def test_fashion_mnist(plastica, rule, tmp_path):
     assert image_accuracy(plastica, FASHION_MNIST, rule, tmp_path) >= FASHION_ACCURACY[rule]
+
+
+OTHER_RULES = [rule for rule in rules() if rule not in RULES]
+
+
+@pytest.mark.parametrize("rule", OTHER_RULES)
+def test_one_epoch_of_mnist(shared_data, rule):
+    """The whole runs are those of `./run bench rules:accuracy`."""
+    training, test = (read_images(shared_data / "mnist", part) for part in ("train", "t10k"))
+    model = Classifier(None, rule=rule, epochs=1).fit(training.inputs, training.labels)
+    assert model.score(test.inputs, test.labels) >= (0.90 if rule == "perceptron" else 0.92)
 
 
 @dataclass(frozen=True)
@@ -117,7 +129,7 @@ def our_score(plastica, split, rule):
 
 
 @pytest.mark.filterwarnings("error::sklearn.exceptions.ConvergenceWarning")
-@pytest.mark.parametrize("rule", RULES)
+@pytest.mark.parametrize("rule", rules())
 def test_table_is_no_worse_than_scikit_learn(plastica, splits, rule):
     """A paired t-test: the 95% interval of our mean lead must not lie wholly below zero."""
     ours = np.array([our_score(plastica, split, rule) for split in splits])

@@ -13,7 +13,7 @@ import pcx.nn as pxnn
 import pcx.predictive_coding as pxc
 import pcx.utils as pxu
 
-from bench.datasets import Indices
+from bench.datasets import Dataset, Indices
 from bench.peers.form import Form
 from bench.peers.rules import Array
 from bench.side import Weights
@@ -23,7 +23,11 @@ ACTIVATIONS = {"gelu": jax.nn.gelu, "leaky-relu": jax.nn.leaky_relu}
 SCAN_BATCHES = 6
 
 EACH_SAMPLE = pxu.M(pxc.VodeParam | pxc.VodeParam.Cache).to((None, 0))
-WEIGHTS = pxu.M(pxnn.LayerParam)
+
+
+def weights() -> Any:
+    """A new mask each time, as `to` changes one."""
+    return pxu.M(pxnn.LayerParam)
 
 
 def free_states() -> Any:
@@ -87,9 +91,14 @@ class PcxForm(Form):
         adam = optax.adam(step.row.rate, eps=step.epsilon)
         self.make_adam = lambda: adam  # a new one at each reset would be compiled for anew
 
+    def use(self, data: Dataset, start: Weights) -> None:
+        """Compiles for the whole batches, and for a ragged one."""
+        super().use(data, start)
+        self.step_seconds(2 * self.chunk)
+
     def reset(self) -> None:
         model = Chain(self.start, self.step.row.activation)
-        self.learner = {"model": model, "for_weights": pxu.Optim(self.make_adam, WEIGHTS(model))}
+        self.learner = {"model": model, "for_weights": pxu.Optim(self.make_adam, weights()(model))}
         self.table = self.data.float_inputs, self.data.one_hot(self.step.shape.widths[-1])
 
     def train(self, batches: Indices) -> None:
@@ -101,22 +110,21 @@ class PcxForm(Form):
 
     def weights(self) -> Weights:
         layers = [layer.nn for layer in self.learner["model"].layers]
-        weights = [np.array(layer.weight.get()).T for layer in layers]
-        return Weights(weights, [np.array(layer.bias.get())[None] for layer in layers], [])
+        matrices = [np.array(layer.weight.get()).T for layer in layers]
+        return Weights(matrices, [np.array(layer.bias.get())[None] for layer in layers], [])
 
     def _learn_batches(self, inputs: Array, targets: Array, **learner: Any) -> None:
         def learn(batch: tuple[Array, Array], **learner: Any) -> tuple[tuple[()], None]:
             self._learn(*batch, **learner)
             return (), None
 
-        if len(inputs) == 1:
-            learn((inputs[0], targets[0]), **learner)
-        else:
-            pxf.scan(learn, xs=(inputs, targets))(**learner)
+        learn((inputs[0], targets[0]), **learner)  # which settles what a scan must keep alike
+        if len(inputs) > 1:
+            pxf.scan(learn, xs=(inputs[1:], targets[1:]))(**learner)
 
     def _learn(self, inputs: Array, targets: Array, model: Chain, for_weights: Any) -> None:
         settings, incremental = self.step.settings, self.step.rule == "ipc"
-        with pxu.step(model, pxc.STATUS.INIT, clear_params=pxc.VodeParam.Cache):
+        with pxu.step(model, (pxc.STATUS.INIT, None), clear_params=pxc.VodeParam.Cache):
             clamp(inputs, targets, model=model)
         for_states = pxu.Optim(
             lambda: optax.sgd(settings["state_rate"], settings["state_momentum"]),
@@ -124,7 +132,7 @@ class PcxForm(Form):
         )
 
         def settle(_: object, model: Chain, for_states: Any, for_weights: Any) -> Any:
-            found = slopes(free_states() | WEIGHTS if incremental else free_states(), inputs, model)
+            found = slopes(free_states() | weights() if incremental else free_states(), inputs, model)
             for_states.step(model, found)
             if incremental:
                 for_weights.step(model, found, scale_by=1 / len(inputs))
@@ -137,7 +145,7 @@ class PcxForm(Form):
         else:
             pxf.scan(settle, length=settings["steps"])(**learner)
         if not incremental:
-            for_weights.step(model, slopes(WEIGHTS, inputs, model), scale_by=1 / len(inputs))
+            for_weights.step(model, slopes(weights(), inputs, model), scale_by=1 / len(inputs))
         model.clear_params(pxc.VodeParam)
 
 

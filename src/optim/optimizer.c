@@ -99,10 +99,10 @@ const char *pla_optimizer_name(const pla_optimizer *optimizer) {
 }
 
 /* Momentum lengthens the stride by 1 / (1 − momentum). A method that divides by a root mean square
- * moves each weight by about the rate, so a unit with few inputs needs more. */
-double pla_optimizer_default_rate(const pla_optimizer *optimizer, int most_inputs) {
+ * moves each weight by about the rate, so a unit with few inputs, or scaled ones, needs more. */
+double pla_optimizer_default_rate(const pla_optimizer *optimizer, int most_inputs, double scale) {
     double narrowness = pla_optimizer_keeps_mean_square(optimizer)
-                            ? fmin(MOST_BOOST, fmax(1, (double)WIDE / most_inputs))
+                            ? fmin(MOST_BOOST, fmax(1, (double)WIDE / most_inputs)) / scale
                             : 1;
     return optimizer->method->default_rate * narrowness * fmin(1, 4 * (1 - optimizer->momentum));
 }

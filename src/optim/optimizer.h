@@ -31,8 +31,8 @@ pla_status pla_optimizer_from(const pla_train_options *options, pla_optimizer *o
 
 const char *pla_optimizer_name(const pla_optimizer *optimizer);
 
-/* For a net whose widest layer has that many inputs. */
-double pla_optimizer_default_rate(const pla_optimizer *optimizer, int most_inputs);
+/* For a net whose widest layer has that many inputs, and whose weights count `scale` times. */
+double pla_optimizer_default_rate(const pla_optimizer *optimizer, int most_inputs, double scale);
 
 /* A decay that suits AdamW, times this, suits the optimiser. */
 double pla_optimizer_decay_share(const pla_optimizer *optimizer);

@@ -63,6 +63,15 @@ pla_status pla_recipe_read(const pla_train_options *options, pla_recipe *recipe,
     return own->rate > 0 ? pla_recipe_set_rate(recipe, own->rate, error) : PLA_OK;
 }
 
+/* The largest fixed factor on a matrix of weights, if all are below 1, as under muPC. */
+static double common_scale(const pla_graph *graph) {
+    double most = 0;
+    for (const pla_node *node = graph->nodes; node < graph->nodes + graph->node_count; node++)
+        if (node->parameter_count && !graph->parameters[node->first_parameter].shape.bias)
+            most = fmax(most, fabs(node->setting));
+    return most > 0 && most < 1 ? most : 1;
+}
+
 pla_status pla_recipe_suit(pla_recipe *recipe, const pla_graph *graph, pla_error *error) {
     if (recipe->options.rate > 0)
         return PLA_OK;
@@ -70,7 +79,7 @@ pla_status pla_recipe_suit(pla_recipe *recipe, const pla_graph *graph, pla_error
     for (int i = 0; i < graph->parameter_count; i++)
         if (graph->parameters[i].shape.rows > most_inputs)
             most_inputs = graph->parameters[i].shape.rows;
-    double rate = pla_optimizer_default_rate(&recipe->optimizer, most_inputs),
+    double rate = pla_optimizer_default_rate(&recipe->optimizer, most_inputs, common_scale(graph)),
            share = recipe->rule.info.defaults.rate_share;
     return pla_recipe_set_rate(recipe, share > 0 ? share * rate : rate, error);
 }
