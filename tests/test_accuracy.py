@@ -129,7 +129,7 @@ def our_score(plastica, split, rule):
 
 
 @pytest.mark.filterwarnings("error::sklearn.exceptions.ConvergenceWarning")
-@pytest.mark.parametrize("rule", rules())
+@pytest.mark.parametrize("rule", RULES)
 def test_table_is_no_worse_than_scikit_learn(plastica, splits, rule):
     """A paired t-test: the 95% interval of our mean lead must not lie wholly below zero."""
     ours = np.array([our_score(plastica, split, rule) for split in splits])
@@ -139,3 +139,9 @@ def test_table_is_no_worse_than_scikit_learn(plastica, splits, rule):
     summary = f"{ours.mean():.4f} against {theirs.mean():.4f}, with noise {noise:.4f}"
     print(summary)
     assert lead.mean() >= -noise, summary
+
+
+@pytest.mark.parametrize("rule", OTHER_RULES)
+def test_the_other_rules_defaults_work_on_a_table(plastica, splits, rule):
+    """On one split, where a score varies by about 0.04."""
+    assert our_score(plastica, splits[0], rule) >= splits[0].reference_score - 0.08

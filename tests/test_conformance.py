@@ -3,8 +3,7 @@
 import numpy as np
 import oracle
 import pytest
-from plastica import Classifier, Network, Regressor, load
-from plastica.rule_table import rules
+from plastica import Classifier, Network, Regressor, load, rules
 
 RULES = rules()
 RANDOM = np.random.default_rng(0)

@@ -2,8 +2,7 @@
 
 import numpy as np
 import pytest
-from plastica import Network
-from plastica.rule_table import rules
+from plastica import Network, rules
 from scipy.linalg import null_space
 
 RANDOM = np.random.default_rng(0)

@@ -8,7 +8,7 @@ import pytest
 from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 from oracle import Recipe, Settings
-from plastica.rule_table import rules
+from plastica import rules
 
 from bench.library import Data, Model, Tensors, Trainer, net_text
 

@@ -6,13 +6,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import plastica
-from plastica.rule_table import rules
+from plastica import Classifier, rules
 
 from bench import datasets
 from bench.suites import Record, Request
 from bench.suites.rules.steps import PCX_IPC, PCX_PC
-from bench.workloads import THREADS, Row
+from bench.workloads import Row
 
 DEFAULTS_REACH = {"perceptron": 90.0, "backprop": 98.0, "fa": 97.3, "dfa": 97.3}
 OTHER_DEFAULTS_REACH = 97.8
@@ -66,7 +65,7 @@ def trials(mnist: Path) -> Iterator[Trial]:
 def score(trial: Trial) -> Record:
     read = datasets.signed_images if trial.signed else datasets.read_images
     training, test = read(trial.folder), read(trial.folder, "t10k")
-    model = plastica.Classifier(**trial.options, scale=not trial.signed, n_jobs=THREADS)
+    model = Classifier(**trial.options, scale=not trial.signed)
     began = time.perf_counter()
     model.fit(training.inputs, training.labels)
     seconds, percent = time.perf_counter() - began, 100 * model.score(test.inputs, test.labels)

@@ -12,8 +12,7 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
-from plastica import Network
-from plastica.rule_table import rules
+from plastica import Network, rules
 
 from bench import datasets, same_work
 from bench.datasets import Dataset, Walk

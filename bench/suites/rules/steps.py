@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from plastica.rule_table import rules
+from plastica import rules
 
 from bench import report
 from bench.contest import Contest
