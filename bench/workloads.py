@@ -13,7 +13,7 @@ SETTINGS: dict[str, dict[str, Any]] = {
     "kolen-pollack": {"shared_decay": 0.3},
     "pc": {"steps": 8, "state_rate": 0.05},
     "pc-fixed": {"steps": 8, "state_rate": 0.5},
-    "ipc": {"steps": 3, "state_rate": 0.8},
+    "ipc": {"steps": 5, "state_rate": 0.8},
     "epc": {"steps": 4, "state_rate": 0.05},
 }
 

@@ -145,3 +145,10 @@ def test_table_is_no_worse_than_scikit_learn(plastica, splits, rule):
 def test_the_other_rules_defaults_work_on_a_table(plastica, splits, rule):
     """On one split, where a score varies by about 0.04."""
     assert our_score(plastica, splits[0], rule) >= splits[0].reference_score - 0.08
+
+
+def test_epc_stays_stable_in_a_deep_net(plastica, shared_data):
+    """At a state rate of 0.05 it ends no better than guessing the commoner class."""
+    net = "--hidden", ",".join(["32"] * 8), "--epochs", 30
+    table = shared_data / "tables" / "ionosphere.csv"
+    assert plastica.json("train", table, *net, "--rule", "epc")["accuracy"] > 0.8

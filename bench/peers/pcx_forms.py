@@ -132,9 +132,8 @@ class PcxForm(Form):
         )
 
         def settle(_: object, model: Chain, for_states: Any, for_weights: Any) -> Any:
-            found = slopes(
-                free_states() | weights() if incremental else free_states(), inputs, model
-            )
+            wanted = free_states() | weights() if incremental else free_states()
+            found = slopes(wanted, inputs, model)
             for_states.step(model, found)
             if incremental:
                 for_weights.step(model, found, scale_by=1 / len(inputs))

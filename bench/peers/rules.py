@@ -167,22 +167,26 @@ def _ipc(
     steps: int,
     state_rate: float,
 ) -> None:
+    """Its states lie after their activations."""
     ops = net.ops
-    activities, predictions = net.forward(inputs)
-    states = predictions[:-1]
-    errors: Arrays = [None] * len(states)
+    states, values = net.forward(inputs)
+    gaps: Arrays = [None] * (len(states) - 1)
+    errors = list(gaps)
     for done in range(steps):
         if done:
-            activities = [inputs, *map(ops.activate, states)]
-            predictions = [net.predict(layer, h) for layer, h in enumerate(activities)]
-            errors = [mu - state for mu, state in zip(predictions, states, strict=False)]
-        errors.append(ops.probabilities(predictions[-1]) - targets)
-        for layer in range(len(states) if done + 1 < steps else 0):
-            if errors[layer + 1] is not None:
-                slope = net.send_back(layer + 1, errors[layer + 1], activities[layer + 1])
-                slope = slope if errors[layer] is None else slope - errors[layer]
-                states[layer] = ops.minus(states[layer], state_rate, slope)
-        apply(activities, errors)
+            values = [net.predict(layer, state) for layer, state in enumerate(states)]
+            predictions = [ops.activate(value) for value in values[:-1]]
+            gaps = [mu - state for mu, state in zip(predictions, states[1:], strict=True)]
+            errors = [ops.times_slope(*pair) for pair in zip(gaps, predictions, strict=True)]
+        errors.append(ops.probabilities(values[-1]) - targets)
+        moved = list(states)
+        for layer in range(1, len(states) if done + 1 < steps else 0):
+            if errors[layer] is not None:
+                slope, gap = errors[layer] @ net.weights[layer].T, gaps[layer - 1]
+                slope = slope if gap is None else slope - gap
+                moved[layer] = ops.minus(states[layer], state_rate, slope)
+        apply(states, errors)
+        states = moved
 
 
 def _pc(

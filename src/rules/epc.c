@@ -8,11 +8,18 @@
  *   ΔW[l] = f(x[l−1])ᵀ e[l],  where e[L] = d[L]       from the settled states
  *
  * The equilibrium is that of `pc`, but every layer feels the loss from the first step on. */
+#include <math.h>
+
 #include "rules/settling.h"
 
+enum { STATE_RATE = 1 };
+
 static const pla_rule_option options[] = {
-    PLA_OPTION_STEPS(4, ""), PLA_OPTION_STATE_RATE(0.05), PLA_OPTIONS_OF_ENERGY,
-    PLA_OPTION_PLACEMENT,    PLA_OPTION_TOLERANCE,
+    PLA_OPTION_STEPS(4, ""),
+    [STATE_RATE] = PLA_OPTION_STATE_RATE(0.05, " (by default, less beyond two hidden layers)"),
+    PLA_OPTIONS_OF_ENERGY,
+    PLA_OPTION_PLACEMENT(PLA_BEFORE_ACTIVATION),
+    PLA_OPTION_TOLERANCE,
 };
 
 static void look(pla_settling *s) {
@@ -30,8 +37,17 @@ static void look(pla_settling *s) {
         d[l] = pla_step_pull(step, s->now, l, d);
 }
 
+/* An error acts through all the layers above it, so a deeper net takes smaller steps. */
+static void suit_state_rate(pla_step *step) {
+    pla_settings *settings = step->brief.settings;
+    int hidden = pla_step_layers(step) - 1;
+    if (!settings->given[STATE_RATE] && hidden > 2)
+        settings->values[STATE_RATE] = options[STATE_RATE].initial * pow(2. / hidden, 3);
+}
+
 static void write_step(pla_step *step, void *context) {
     (void)context;
+    suit_state_rate(step);
     pla_settling s;
     pla_settling_start(&s, step, 0);
     s.look = look;

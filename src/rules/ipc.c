@@ -1,19 +1,20 @@
 /* Incremental predictive coding (Salvatori, Song, Yordanov, Millidge and others, 2024).
  *
- * As `pc`, but the weights change at every settling step, from the same errors as the states:
+ * As `pc`, but the weights change at every settling step, from the same errors as the states. With
+ * the states taken after their activations, and a[l] = x[l−1] W[l] + b[l]:
  *
- *   e[l]  = x[l] − (f(x[l−1]) W[l] + b[l])
- *   x[l] += state-rate (−e[l] + (e[l+1] W[l+1]ᵀ) * f′(x[l]))
- *   ΔW[l] = f(x[l−1])ᵀ e[l],  which the optimiser takes at once
+ *   e[l]  = x[l] − f(a[l]),   d[l] = e[l] * f′(a[l]),   and at the output d[L] = −∂loss/∂a[L]
+ *   x[l] += state-rate (−e[l] + d[l+1] W[l+1]ᵀ)
+ *   ΔW[l] = x[l−1]ᵀ d[l],  which the optimiser takes at once
  *
  * Every weight goes through the optimiser at every step, even with a change of zero. */
 #include "rules/settling.h"
 
 static const pla_rule_option options[] = {
-    PLA_OPTION_STEPS(3, " (by default, more than the hidden layers)"),
-    PLA_OPTION_STATE_RATE(0.8),
+    PLA_OPTION_STEPS(5, " (by default, more than the hidden layers)"),
+    PLA_OPTION_STATE_RATE(0.8, ""),
     PLA_OPTIONS_OF_ENERGY,
-    PLA_OPTION_PLACEMENT,
+    PLA_OPTION_PLACEMENT(PLA_AFTER_ACTIVATION),
 };
 
 /* The weights have changed since the forward pass, so each prediction is made afresh. */
@@ -62,7 +63,7 @@ static void write_step(pla_step *step, void *context) {
 
 const pla_rule pla_rule_ipc = {
     .info = {"ipc", "incremental predictive coding: weights change at every settling step", options,
-             PLA_COUNT(options), PLA_DROPS_GLOBAL_ERROR, .defaults.rate_share = 0.5,
+             PLA_COUNT(options), PLA_DROPS_GLOBAL_ERROR, .defaults.rate_share = 0.25,
              .raise_for_signal = "steps", .lower_to_settle = "state-rate"},
     .write = write_step,
     .needs = PLA_NEEDS_SLOPES,

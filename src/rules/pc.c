@@ -14,9 +14,9 @@
 
 static const pla_rule_option options[] = {
     PLA_OPTION_STEPS(8, " (by default, no fewer than the hidden layers)"),
-    PLA_OPTION_STATE_RATE(0.05),
+    PLA_OPTION_STATE_RATE(0.05, ""),
     PLA_OPTIONS_OF_ENERGY,
-    PLA_OPTION_PLACEMENT,
+    PLA_OPTION_PLACEMENT(PLA_BEFORE_ACTIVATION),
     PLA_OPTION_TOLERANCE,
 };
 

@@ -14,7 +14,7 @@
 
 static const pla_rule_option options[] = {
     PLA_OPTION_STEPS(8, " (by default, no fewer than twice the hidden layers)"),
-    PLA_OPTION_STATE_RATE(0.5),
+    PLA_OPTION_STATE_RATE(0.5, ""),
 };
 
 /* The output's error never changes, so its pull, in `context`, is found once. */

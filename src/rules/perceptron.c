@@ -68,7 +68,7 @@ static void write_step(pla_step *step, void *context) {
         if (weight.layer < pla_step_layers(step) && !is_frozen(step, weight.layer))
             (void)PLA_REFUSE(step,
                              "it has no error to give the hidden layer %d: train a net without "
-                             "hidden layers, or freeze them",
+                             "hidden layers (--hidden none, or hidden=()), or freeze them",
                              weight.layer);
     if (pla_step_option(step, AVERAGED) == 0) {
         learn(step);

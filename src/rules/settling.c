@@ -33,7 +33,7 @@ static void read_options(pla_settling *s, int least_steps) {
     bool has_variances = pla_find_option(rule, "variance", &index);
     for (int l = 1; l <= s->last; l++)
         s->variances[l] = has_variances ? pla_step_layer_option(step, index, l) : 1;
-    if (option(step, "placement", 0) > 0)
+    if (option(step, "placement", PLA_BEFORE_ACTIVATION) == PLA_AFTER_ACTIVATION)
         pla_step_place_after_activation(step);
 }
 
@@ -226,7 +226,7 @@ void pla_settle(pla_settling *s) {
         else
             write_loop(s, steps, s->last - pla_least(done + steps, spreading) * hop);
     }
-    if (look(s))
+    if (look(s) && !s->is_written_out)
         pla_step_probe(s->step, "distance", 0,
                        pla_step_compute(s->step, "sqrt(x / max(y, 1e-37))", squared_force(s),
                                         s->first_force, PLA_NONE));

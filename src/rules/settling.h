@@ -30,7 +30,7 @@ struct pla_settling {
     pla_settling_part *at_each_step; /* follows each look but the last; may be NULL */
     void *context;                   /* for these two */
     bool is_global;                  /* an error can cross more than one edge in a step */
-    bool is_written_out;             /* no loops: each step is written by itself */
+    bool is_written_out; /* each step has a job of its own: no loops, and no equilibrium */
 
     int steps_written; /* while it is written out, those before this one */
     pla_tensor unknowns[PLA_MOST_NODES + 1], velocities[PLA_MOST_NODES + 1];
@@ -71,15 +71,16 @@ void pla_settling_look_at_states(pla_settling *s);
 
 /* ---- Options, for a rule's table ---- */
 
+enum { PLA_BEFORE_ACTIVATION, PLA_AFTER_ACTIVATION };
 extern const char *const pla_placements[];
 
 // clang-format off
 #define PLA_OPTION_STEPS(initial, note) \
     {"steps", "settling steps" note, initial, 1, 1e6, .whole = true}
-#define PLA_OPTION_STATE_RATE(initial) \
-    {"state-rate", "the size of a settling step", initial, 1e-9, .most = 2}
-#define PLA_OPTION_PLACEMENT \
-    {"placement", "the side of the activation that a state is on", .choices = pla_placements}
+#define PLA_OPTION_STATE_RATE(initial, note) \
+    {"state-rate", "the size of a settling step" note, initial, 1e-9, .most = 2}
+#define PLA_OPTION_PLACEMENT(initial) \
+    {"placement", "the side of the activation that a state is on", initial, .choices = pla_placements}
 #define PLA_OPTION_TOLERANCE \
     {"tolerance", "stop early, at this distance from equilibrium", 0, 0, .most = 1}
 #define PLA_OPTIONS_OF_ENERGY \

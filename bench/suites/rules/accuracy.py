@@ -16,7 +16,7 @@ from bench.workloads import Row
 DEFAULTS_REACH = {"perceptron": 90.0, "backprop": 98.0, "fa": 97.3, "dfa": 97.3}
 OTHER_DEFAULTS_REACH = 97.8
 PCX_MARGIN = 0.3
-MUPC_STATE_RATE = 0.3  # at which the error reaches all 30 layers
+MUPC_SETTLING = {"steps": 45, "state_rate": 0.25}  # so that the error reaches all 30 layers
 
 
 @dataclass(frozen=True)
@@ -54,7 +54,7 @@ def trials(mnist: Path) -> Iterator[Trial]:
     yield pcx_trial(PCX_PC, mnist, 98.26, 3.6e-4)
     yield pcx_trial(PCX_IPC, mnist, 98.45, 0.033)
     deep = {"net": "mupc 128 30", "rule": "pc", "epochs": 1, "batch_size": 64}
-    yield Trial("muPC", mnist, 93.0, deep | {"rule_options": {"state_rate": MUPC_STATE_RATE}})
+    yield Trial("muPC", mnist, 93.0, deep | {"rule_options": MUPC_SETTLING})
     if (fashion := datasets.FASHION_MNIST).is_dir():
         yield pcx_trial(
             PCX_PC, fashion, 89.58, 1.8e-3, steps=5, state_rate=0.026, state_momentum=0.1
