@@ -48,7 +48,7 @@ def test_check_estimator(estimator, check):
 
 @pytest.mark.parametrize("sparse", [False, True])
 @pytest.mark.parametrize("normalize", [False, True])
-@pytest.mark.parametrize("center", [False, True])
+@pytest.mark.parametrize("center", [False, np.True_])
 def test_inverse_transform_leads_back_to_the_signals(center, normalize, sparse):
     signals = 7 * X + 3
     signals[0], signals[1] = 0, 2.7

@@ -264,9 +264,10 @@ def test_omp_reaches_the_projection_on_hard_dictionaries(spoil):
     assert set(encoding.outcomes) == {"stalled"}
 
 
-def test_omp_does_not_depend_on_the_atoms_norms():
+@pytest.mark.parametrize("decades", [1, 3, 9.5, 12])
+def test_omp_does_not_depend_on_the_atoms_norms(decades):
     D, X = lasso.problem(20, 40)
-    norms = np.logspace(-3, 3, 40, dtype=np.float32)
+    norms = np.logspace(-decades, decades, 40, dtype=np.float32)
     codes = [
         SparseCoder(d, solver="omp", n_nonzero=6).transform(X) for d in (D, D * norms[:, None])
     ]

@@ -88,7 +88,7 @@ class Coding(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator, m
                 ConvergenceWarning,
                 stacklevel=3,
             )
-        levels = [coded.means] * self.center + [coded.scales] * self.normalize
+        levels = [coded.means if name == "mean" else coded.scales for name in self._level_names()]
         if not levels:
             return coded.codes
         parts = [coded.codes, np.array(levels).T]
@@ -133,8 +133,9 @@ class Coding(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator, m
         Dictionary(self._atoms(), self._framing()).save(path, self._options())
 
     def get_feature_names_out(self, input_features: ArrayLike | None = None) -> NDArray[Any]:
-        levels = ["mean"] * self.center + ["scale"] * self.normalize
-        return np.array([*super().get_feature_names_out(input_features), *levels], object)
+        return np.array(
+            [*super().get_feature_names_out(input_features), *self._level_names()], object
+        )
 
     @property
     def _n_features_out(self) -> int:
@@ -153,6 +154,10 @@ class Coding(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator, m
 
     def _must_solve(self) -> bool:
         return True
+
+    def _level_names(self) -> list[str]:
+        """Of the columns that follow the codes in a result of `transform`."""
+        return [name for name, used in (("mean", self.center), ("scale", self.normalize)) if used]
 
     def _framing(self) -> c.Framing:
         preparing = {"centred": self.center, "normalised": self.normalize}
@@ -217,14 +222,14 @@ class Coding(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator, m
         return coded._replace(codes=scipy.sparse.csr_array(coded.codes, shape))
 
     def _split_levels(self, codes: Any) -> tuple[Any, list[Any]]:
-        atoms, extra = self._n_features_out, int(self.center) + int(self.normalize)
+        atoms, extra = self._n_features_out, len(self._level_names())
         if not extra:
             return codes, [None, None]
         if codes.shape[1] != atoms + extra:
-            names = " and ".join(["the mean"] * self.center + ["the scale"] * self.normalize)
+            names = " and the ".join(self._level_names())
             raise ValueError(
                 f"the codes have {codes.shape[1]} columns, but need {atoms + extra}: "
-                f"{atoms} for the atoms, then {names}"
+                f"{atoms} for the atoms, then the {names}"
             )
         levels = codes[:, atoms:]
         levels = levels.toarray() if scipy.sparse.issparse(levels) else levels

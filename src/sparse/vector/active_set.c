@@ -26,7 +26,8 @@ enum {
     MOST_TILE = 13, /* the vectors of correlations that are summed at once */
 };
 #define LEAST_PIVOT 2e-5f /* of G_jj: below it, s is mostly rounding */
-#define MOST_GROWTH 2e3f  /* of H in a step of OMP, which has no gap to tell of lost digits */
+#define NEAR_UNDERFLOW 1e-25f
+#define MOST_GROWTH 2e3f /* of H in a step of OMP, which has no gap to tell of lost digits */
 
 /* A signal's place on its path. */
 typedef struct {
@@ -254,7 +255,7 @@ PLA_INLINE void step(const sweep *s, path *p, const int panels, const bool omp) 
         // NOLINTNEXTLINE(clang-analyzer-core.*): it does not see that the panels cover the slots
         m.pivot -= column[p->atoms[i] * s->stride] * m.u.slots[i];
 
-    const float least_pivot = LEAST_PIVOT * diagonal;
+    const float least_pivot = LEAST_PIVOT * diagonal + NEAR_UNDERFLOW;
     m.pivot = m.pivot > 0 ? m.pivot : 0;
     if (!omp || s->problem->positive)
         while (crosses_zero(p, &m, panels) && drop_first(s, p, &m, panels)) {
@@ -289,7 +290,7 @@ PLA_INLINE void step(const sweep *s, path *p, const int panels, const bool omp) 
     }
     if (omp) {
         p->left -= t * m.pull;
-        if (lane_sum(growth)[0] * diagonal * per_pivot > MOST_GROWTH)
+        if (!(lane_sum(growth)[0] * diagonal * per_pivot <= MOST_GROWTH))
             give_up(p);
     }
 }
@@ -408,7 +409,7 @@ PLA_INLINE void start(const sweep *s, path *p, pla_signal *signal, const float *
     p->enough = (float)signal->residual;
     store(p->z, splat(0));
     /* An excess of v alpha leaves a relative gap of about v. */
-    float noise = s->rounding * sqrtf(signal->energy);
+    float noise = s->rounding * sqrtf(signal->energy) + FLT_MIN;
     p->alpha = omp ? 0 : alpha_of(signal);
     p->limit = omp ? 4 * noise / s->problem->basis.largest_norm
                    : noise + p->alpha * (float)s->problem->tolerance / 4;
