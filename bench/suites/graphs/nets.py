@@ -51,7 +51,7 @@ class PictureNet:
 
     def data(self, images: Path) -> Dataset:
         if self.colours == 1:
-            return datasets._images(images)
+            return datasets.read_images(images)
         return _drawn_pictures(self.side**2 * self.colours)
 
     def products(self) -> Iterator[int]:
