@@ -19,8 +19,7 @@
 enum {
     MOST_SLOTS = 256, /* a larger code goes on in float64 */
     MOST_PANELS = MOST_SLOTS / LANES,
-    /* The paths of a group times the atoms. Their rows of G should stay in the first-level cache.
-     */
+    /* A group's paths times the atoms: their rows of G should stay in the first-level cache. */
     GROUP_ATOMS = 768,
     MOST_GROUP = 16,
     MOST_TILE = 13, /* the vectors of correlations that are summed at once */

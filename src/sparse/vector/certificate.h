@@ -1,7 +1,8 @@
 /* The duality gap from float32 sums, and how far rounding may have moved it.
  *
- * With r = x − zD and c = D r − l2 z, the dual point s r is feasible for s = alpha / max(alpha,
- * ‖c‖∞), and the gap is ½ (1 − s)² (‖r‖² + l2 ‖z‖²) + alpha ‖z‖₁ − s z·c. */
+ * With r = x − zD, c = D r − l2 z and s = alpha / max(alpha, ‖c‖∞), s r is a feasible dual point:
+ *
+ *     gap = ½ (1 − s)² (‖r‖² + l2 ‖z‖²) + alpha ‖z‖₁ − s z·c. */
 #ifndef PLA_SPARSE_VECTOR_CERTIFICATE_H
 #define PLA_SPARSE_VECTOR_CERTIFICATE_H
 

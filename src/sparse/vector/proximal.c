@@ -2,9 +2,9 @@
  *
  *     y = z + beta (z − z_before),   z' = shrink(y + c(y) / L, alpha / L),   c(y) = b − yG.
  *
- * ISTA has beta = 0. FISTA has beta = (t − 1) / t', t' = (1 + √(1 + 4t²)) / 2, and goes back to t =
- * 1 when (y − z')·(z' − z) > 0 (O'Donoghue and Candès 2015). As c is linear, c(y) follows from c(z)
- * and c(z_before), so the one product of a step also gives the gap. */
+ * ISTA has beta = 0. FISTA has beta = (t − 1) / t' with t' = (1 + √(1 + 4t²)) / 2, and restarts
+ * from t = 1 when (y − z')·(z' − z) > 0 (O'Donoghue and Candès 2015). As c is linear, c(y) follows
+ * from c(z) and c(z_before), so the one product of a step also gives the gap. */
 #include "sparse/vector/iterates.h"
 
 /* The signals that go on are the first rows of each matrix. */
