@@ -18,9 +18,11 @@
      "of a table, as a,b or 2-65 (default: those that hold numbers)",                              \
      0},                                                                                           \
     {                                                                                              \
-        "header", NULL, read_flag, &(reading)->header,                                             \
-            "a table's first row is its header, even if it holds numbers", 0                       \
+        "header", "yes|no", read_first_row, &(reading)->first_row,                                 \
+            "whether a first row of numbers names the columns", 0                                  \
     }
+
+value_reader read_first_row; /* pla_first_row */
 
 /* A dictionary's own file; or an array or a table with an atom in each row, which has no framing.
  */

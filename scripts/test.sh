@@ -4,7 +4,7 @@
 stages=(style gcc clang tidy address thread isa neon python package)
 checks=$build/checks
 strict=(-DPLASTICA_WERROR=ON -DPLASTICA_TESTS=ON)
-vector_tests=(test_kernels test_training) # those whose results depend on the instruction set
+vector_tests=(test_kernels test_training test_sparse) # their results depend on the instruction set
 
 # The sanitizers of older compilers cannot start under wide address randomisation.
 unrandomized() {
@@ -90,6 +90,9 @@ stage_isa() {
     test_instruction_set baseline "$checks/gcc"
 }
 
+arm_packages=(libjansson{4,-dev} libcsv{3,-dev} libpopt{0,-dev} zlib1g{,-dev} libcmocka{0,-dev}
+    librandom123-dev libpng{16-16,-dev} libjpeg62-turbo{,-dev} libsndfile1-dev)
+
 # Unpacks the dependencies' Arm builds into $1. A private apt state leaves the system's alone.
 fetch_arm_libraries() (
     local state=$1.apt package
@@ -97,8 +100,7 @@ fetch_arm_libraries() (
         -o "Dir::Cache=$state" -o APT::Architecture=arm64 -o APT::Architectures=arm64)
     mkdir -p "$state/lists/partial" && cd "$state" && touch status
     quietly "${apt[@]}" update || true
-    quietly "${apt[@]}" download libjansson{4,-dev} libcsv{3,-dev} libpopt{0,-dev} zlib1g{,-dev} \
-        libcmocka{0,-dev} librandom123-dev libpng{16-16,-dev} libjpeg62-turbo{,-dev} libsndfile1-dev
+    quietly "${apt[@]}" download "${arm_packages[@]}"
     for package in *.deb; do
         dpkg-deb --extract "$package" root
     done
@@ -112,7 +114,11 @@ stage_neon() {
     fi
     need_packages gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user
     local libraries=$checks/arm-libraries
-    [[ -d $libraries ]] || fetch_arm_libraries "$libraries"
+    if ! grep -qsxF "${arm_packages[*]}" "$libraries/packages"; then
+        rm -rf "$libraries"
+        fetch_arm_libraries "$libraries"
+        echo "${arm_packages[*]}" >"$libraries/packages"
+    fi
     configure "$checks/arm" --toolchain "$PWD/cmake/aarch64-linux-gnu.cmake" \
         -DCMAKE_FIND_ROOT_PATH="$libraries" "${strict[@]}"
     quietly cmake --build "$checks/arm" --parallel "$jobs" --target "${vector_tests[@]}"

@@ -47,13 +47,16 @@ PLA_API pla_status pla_sound_write(const char *path, const pla_dimensions *shape
  * file, a Matrix Market file, a table or an IDX folder has a signal in each row; or, if frames are
  * asked for and its rows are not as long as one, it is a series with a sample in each row. */
 
+/* By default, words or 0, 1, 2... make a header, and a row that may be either is refused. */
+typedef enum { PLA_FIRST_ROW_AUTO, PLA_FIRST_ROW_HEADER, PLA_FIRST_ROW_DATA } pla_first_row;
+
 typedef struct {
-    pla_framing framing; /* the first file settles what is left at zero */
-    size_t length;       /* that signals must have, if any */
-    bool missing;        /* NaN and empty cells are let through */
-    bool rows_only;      /* pictures and sounds are refused */
-    bool header;         /* a table's first row names its columns, even if it holds numbers */
-    const char *columns; /* of a table, as "a,b" or "2-65" (default: those that hold numbers) */
+    pla_framing framing;     /* the first file settles what is left at zero */
+    size_t length;           /* that signals must have, if any */
+    bool missing;            /* NaN and empty cells are let through */
+    bool rows_only;          /* pictures and sounds are refused */
+    pla_first_row first_row; /* of a table */
+    const char *columns;     /* of a table, as "a,b" or "2-65" (default: those that hold numbers) */
 } pla_signal_options;
 
 /* Where signals came from. */

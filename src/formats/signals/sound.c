@@ -122,6 +122,7 @@ static pla_status write_samples(pla_draft *draft, SF_INFO info, const float *val
         return PLA_FAIL(error, PLA_ERROR_SYSTEM, "cannot write %s: %s", draft->path,
                         sf.strerror(NULL));
     sf.command(file, SFC_SET_CLIPPING, NULL, SF_TRUE);
+    sf.command(file, SFC_SET_ADD_PEAK_CHUNK, NULL, SF_FALSE); /* it holds the time of writing */
     bool written = sf.writef_float(file, values, samples) == samples;
     if (sf.close(file) != 0 || !written)
         return pla_draft_failed(draft, error);

@@ -11,7 +11,7 @@
 
 #define BLANKS " \t"
 
-enum { SAMPLE_RECORDS = 256 };
+enum { SAMPLE_RECORDS = 256, FEW_COLUMNS = 4 };
 
 typedef enum { NUMBER, WORD, NOTHING } content;
 
@@ -28,7 +28,7 @@ typedef struct {
     pla_buffer text, starts; /* a record that was cut at its blanks */
     size_t records;          /* seen in this pass */
     column *columns;         /* [dialect.width] */
-    size_t header_line, first_line;
+    size_t header_line, first_line, last_line;
     pla_buffer picks; /* size_t: the columns that make a signal, in order */
     float *row;
 } reader;
@@ -107,37 +107,60 @@ static bool holds_numbers(const column *each) {
     return each->numbers > 0 && each->numbers + 1 >= each->words;
 }
 
-/* pandas names its columns 0, 1, 2..., after an empty name for the index. */
-static bool counts_up(const reader *in, const pla_record *record) {
-    size_t indexed = !*pla_record_cell(record, 0), fractions = 0;
+/* What a first row of numbers is, or AUTO if it may be either. Numbers that name columns are whole
+ * and rise: wavelengths, years, or pandas's 0, 1, 2... after an empty name for its index. */
+static pla_first_row judge_numbers(const reader *in, const pla_record *record) {
+    size_t indexed = !*pla_record_cell(record, 0), count = in->dialect.width - indexed;
+    size_t over_fractions = 0;
+    bool counts_up = true;
+    double number, last = -1;
     for (size_t c = indexed; c < in->dialect.width; c++) {
-        char name[PLA_NUMBER_BYTES];
-        (void)snprintf(name, sizeof name, "%zu", c - indexed);
-        if (c >= record->count || strcmp(pla_record_cell(record, c), name) != 0)
-            return false;
-        fractions += in->columns[c].fractions > 0;
+        if (read_cell(in, record, c, &number) != NUMBER || number <= last ||
+            pla_record_cell(record, c)[strspn(pla_record_cell(record, c), "0123456789")])
+            return PLA_FIRST_ROW_DATA;
+        last = number;
+        counts_up &= number == (double)(c - indexed);
+        over_fractions += in->columns[c].fractions > 0;
     }
-    return in->dialect.width > 1 && (indexed || fractions == in->dialect.width);
+    if (counts_up && (indexed || (count > 2 && over_fractions > 1)))
+        return PLA_FIRST_ROW_HEADER;
+    return count > FEW_COLUMNS && (counts_up || over_fractions == count) ? PLA_FIRST_ROW_AUTO
+                                                                         : PLA_FIRST_ROW_DATA;
 }
 
-/* A title or a header has more words than numbers where numbers belong, or starts a comment. */
+/* A comment, a title that starts with a word, or a header: words where numbers belong. */
 static bool is_above_data(const reader *in, const pla_record *record) {
     size_t numbers = 0, words = 0;
     for (size_t c = 0; c < in->dialect.width; c++) {
         content found = read_cell(in, record, c, &(double){0});
         numbers += found == NUMBER && holds_numbers(&in->columns[c]);
-        words += found == WORD && (holds_numbers(&in->columns[c]) || record->count == 1);
+        words += found == WORD && holds_numbers(&in->columns[c]);
     }
-    return words > numbers || *pla_record_cell(record, 0) == '#';
+    const char *first = pla_record_cell(record, 0);
+    bool is_short = record->count < in->dialect.width,
+         is_bare = numbers == 0 && !in->sink->options.missing;
+    if (read_cell(in, record, 0, &(double){0}) == WORD && !in->header_line && (is_short || is_bare))
+        return true;
+    return words > numbers || (first[0] == '#' && (first[1] == ' ' || !first[1]));
 }
 
 static pla_status find_first_line(const pla_record *record, void *context) {
     reader *in = context;
-    bool wide = record->count + 1 >= in->dialect.width && record->count > (in->dialect.width > 1);
-    bool names = !in->header_line && wide && (in->sink->options.header || counts_up(in, record));
-    if (!names && !is_above_data(in, record)) {
-        in->first_line = record->line;
-        return PLA_STOPPED;
+    bool wide = record->count >= in->dialect.width;
+    if (!is_above_data(in, record)) {
+        pla_first_row given = in->sink->options.first_row;
+        pla_first_row kind = in->header_line ? PLA_FIRST_ROW_DATA
+                             : given         ? given
+                                             : judge_numbers(in, record);
+        if (kind == PLA_FIRST_ROW_AUTO)
+            return PLA_FAIL(
+                in->sink->error, PLA_ERROR_DATA,
+                "%s, line %zu may be a header or a signal; say whether there is a header",
+                in->sink->name, record->line);
+        if (kind == PLA_FIRST_ROW_DATA) {
+            in->first_line = record->line;
+            return PLA_STOPPED;
+        }
     }
     if (wide)
         in->header_line = record->line;
@@ -215,6 +238,18 @@ static bool has_right_width(const reader *in, const pla_record *record) {
     return true;
 }
 
+/* In a series of one column, an empty line between samples is a missing one. */
+static pla_status add_gaps(reader *in, size_t line) {
+    pla_sink *sink = in->sink;
+    while (sink->recent && in->dialect.width == 1 && in->last_line && ++in->last_line < line) {
+        if (!pla_sink_accepts(sink, NAN))
+            return pla_sink_refuse(sink, NAN, "line", in->last_line, 1);
+        PLA_TRY(pla_sink_add_row(sink, &(float){NAN}));
+    }
+    in->last_line = line;
+    return PLA_OK;
+}
+
 static pla_status add_record(const pla_record *record, void *context) {
     reader *in = context;
     pla_sink *sink = in->sink;
@@ -226,6 +261,7 @@ static pla_status add_record(const pla_record *record, void *context) {
         return PLA_FAIL(sink->error, PLA_ERROR_DATA, "%s, line %zu has %zu cell%s, not %zu",
                         sink->name, record->line, record->count, record->count == 1 ? "" : "s",
                         in->dialect.width);
+    PLA_TRY(add_gaps(in, record->line));
     const size_t *picks = in->picks.bytes;
     for (size_t i = 0; i < in->picks.size / sizeof *picks; i++) {
         double number;

@@ -1,0 +1,341 @@
+"""The commands dictionary, encode and decode on arrays and tables."""
+
+import gzip
+import io
+import resource
+import signal
+import subprocess
+import time
+
+import numpy as np
+import pandas as pd
+import pytest
+import scipy.io
+import scipy.sparse
+from safetensors.numpy import load_file
+from sklearn.decomposition import sparse_encode
+from sklearn.linear_model import ElasticNet, orthogonal_mp
+
+RANDOM = np.random.default_rng(0)
+ATOMS = RANDOM.standard_normal((12, 8))
+ATOMS /= np.linalg.norm(ATOMS, axis=1, keepdims=True)
+SIGNALS = (RANDOM.standard_normal((30, 8)) + 0.5).round(3)
+
+
+@pytest.fixture(autouse=True)
+def files(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    np.save("atoms.npy", ATOMS)
+    np.save("x.npy", SIGNALS)
+
+
+@pytest.fixture
+def encode(plastica):
+    def codes_of(data="x.npy", *options, dictionary="atoms.npy", **more):
+        plastica("encode", dictionary, data, *options, "-o", "codes.npy", **more)
+        return np.load("codes.npy")
+
+    return codes_of
+
+
+def elastic_net(atoms, signal, alpha, l2=0.0, positive=False):
+    penalty = {"alpha": (alpha + l2) / len(signal), "l1_ratio": alpha / (alpha + l2)}
+    peer = ElasticNet(**penalty, fit_intercept=False, positive=positive, tol=1e-12, max_iter=10**6)
+    return peer.fit(atoms.T, signal).coef_
+
+
+# ---- Solvers ----
+
+
+@pytest.mark.parametrize("solver", ["exact", "ista", "fista", "cod"])
+def test_codes_are_scikit_learns(encode, solver):
+    codes = encode("x.npy", "--alpha", 0.3, "--solver", solver, "--tolerance", 1e-5)
+    assert np.allclose(codes, sparse_encode(SIGNALS, ATOMS, alpha=0.3), atol=2e-3)
+
+
+def test_codes_can_be_positive_with_an_elastic_net(encode):
+    wanted = [elastic_net(ATOMS, x, 0.1, 0.5, positive=True) for x in SIGNALS]
+    assert np.allclose(encode("x.npy", "--l2", 0.5, "--positive"), wanted, atol=2e-3)
+
+
+def test_omp_stops_at_its_atoms_or_its_residual(encode):
+    wanted = orthogonal_mp(ATOMS.T, SIGNALS.T, n_nonzero_coefs=3).T
+    assert np.allclose(encode("x.npy", "--solver", "omp", "--nonzeros", 3), wanted, atol=1e-4)
+    wanted = orthogonal_mp(ATOMS.T, SIGNALS.T, tol=0.5).T
+    assert np.allclose(encode("x.npy", "--solver", "omp", "--residual", 0.5), wanted, atol=1e-4)
+
+
+def test_empty_cells_are_missing_entries(encode):
+    pd.DataFrame(SIGNALS).mask(np.eye(30, 8, dtype=bool)).to_csv("x.csv", index=False)
+    codes = encode("x.csv", "--missing", "--alpha", 0.3)
+    assert np.allclose(codes[0], elastic_net(ATOMS[:, 1:], SIGNALS[0, 1:], 0.3), atol=2e-3)
+
+
+def test_alpha_is_found_for_a_file_and_for_a_pipe(encode):
+    assert np.count_nonzero(encode("x.npy", "--nonzeros", 3)) == pytest.approx(90, abs=3)
+    text = pd.DataFrame(SIGNALS).to_csv()
+    assert np.count_nonzero(encode("-", "--nonzeros", 3, input=text)) == pytest.approx(90, abs=3)
+
+
+def test_the_report_and_the_sums_describe_the_codes(plastica):
+    sums = plastica.json("encode", "atoms.npy", "x.npy", "-o", "z.npy", "--report", "report.csv")
+    codes, report = np.load("z.npy"), pd.read_csv("report.csv")
+    objectives = 0.5 * ((SIGNALS - codes @ ATOMS) ** 2).sum(1) + 0.1 * abs(codes).sum(1)
+    assert np.allclose(report["objective"], objectives, rtol=1e-5)
+    assert np.array_equal(report["nonzeros"], np.count_nonzero(codes, axis=1))
+    assert sums["objective"] == pytest.approx(objectives.mean(), rel=1e-5)
+    assert sums["largest_gap"] == pytest.approx(report["gap"].max())
+    assert (sums["signals"], sums["unsolved"], sums["alpha"]) == (30, 0, 0.1)
+
+
+def test_unsolved_codes_are_named(plastica):
+    np.save("x.npy", [np.zeros(8), SIGNALS[0], ATOMS[0], SIGNALS[1]])
+    done = plastica("encode", "atoms.npy", "x.npy", "--steps", 2, "--solver", "cod")
+    assert "2 of 4 codes missed the tolerance: signals 2, 4\n" in done.stderr
+
+
+# ---- Files of signals and of codes ----
+
+FRAME = pd.DataFrame(SIGNALS)
+NAMED = FRAME.add_prefix("s")
+TABLES = {
+    "bare": FRAME.to_csv(header=False, index=False),
+    "pandas": FRAME.to_csv(),
+    "pandas without index": FRAME.to_csv(index=False),
+    "labelled": NAMED.assign(kind="word").to_csv(index=False),
+    "european": "\ufeff" + NAMED.to_csv(index=False, sep=";", decimal=",", lineterminator="\r\n"),
+    "titled": "Readings,,,,,,,\n\n" + NAMED.to_csv(index=False),
+    "announced": "sep=,\nReport,2024\n" + NAMED.to_csv(index=False),
+    "padded": NAMED.to_csv(index=False, lineterminator=",,\n"),
+    "blanks": "# by savetxt\n" + "\n".join(" ".join(f"{x:9.3f}" for x in row) for row in SIGNALS),
+}
+
+
+@pytest.mark.parametrize("form", TABLES)
+def test_a_table_gives_its_arrays_codes(encode, tmp_path, form):
+    (tmp_path / "x.csv").write_text(TABLES[form], newline="")
+    assert np.array_equal(encode("x.csv"), encode())
+
+
+def test_columns_and_a_header_of_numbers_can_be_named(encode):
+    FRAME.set_axis(range(400, 408), axis=1).assign(id=range(30)).to_csv("x.csv", index=False)
+    assert np.array_equal(encode("x.csv", "--header", "yes", "--columns", "400,2-8"), encode())
+
+
+@pytest.mark.parametrize("rows", [[range(400, 408), SIGNALS[0]], [range(8), range(8, 16)]])
+def test_a_row_that_may_be_a_header_is_not_guessed(plastica, encode, table, rows):
+    assert "may be a header" in plastica.error("encode", "atoms.npy", path := table(rows))
+    assert [len(encode(path, "--header", answer)) for answer in ("yes", "no")] == [1, 2]
+
+
+def test_an_empty_line_in_a_series_is_a_missing_sample(plastica, encode):
+    pd.Series([1, 2, 3, None, 5, 6, 7, 8], name="level").to_csv("x.csv", index=False)
+    np.save("atoms.npy", np.eye(8))
+    plastica("dictionary", "atoms.npy", "--import", "--frame", 8, "-o", "d")
+    assert "line 5, column 1 is NaN or empty" in plastica.error("encode", "d", "x.csv")
+    codes = encode("x.csv", "--missing", dictionary="d")
+    assert np.allclose(codes, [[0.9, 1.9, 2.9, 0, 4.9, 5.9, 6.9, 7.9]])
+
+
+@pytest.mark.parametrize("kind", ["<f4", ">f8", "<i2"])
+@pytest.mark.parametrize("order", "CF")
+def test_long_arrays_of_any_form_keep_their_rows(encode, kind, order):
+    many = np.tile((10 * SIGNALS).round(), (700, 1))
+    np.save("x.npy", many[:30])
+    with gzip.open("many.npy.gz", "wb", 1) as file:
+        np.save(file, np.asarray(many.reshape(-1, 2, 4), kind, order))
+    assert np.array_equal(encode("many.npy.gz"), np.tile(encode(), (700, 1)))
+
+
+def test_a_vector_is_one_signal(encode):
+    np.save("one.npy", SIGNALS[0])
+    assert np.allclose(encode("one.npy"), encode()[:1], atol=1e-5)
+
+
+def test_an_idx_folder_gives_its_training_images(plastica, idx_folder):
+    np.save("atoms.npy", np.eye(12))
+    plastica("encode", "atoms.npy", idx_folder, "--alpha", 1e-5, "-o", "z.npy")
+    pixels = gzip.decompress((idx_folder / "train-images-idx3-ubyte.gz").read_bytes())[16:]
+    assert np.allclose(np.load("z.npy").ravel() * 255, list(pixels), atol=0.01)
+
+
+@pytest.mark.parametrize("name", ["z.csv", "z.tsv", "z.mtx"])
+def test_every_form_of_codes_is_exact_and_decodes(plastica, encode, name):
+    plastica("encode", "atoms.npy", "x.npy", "-o", name)
+    if name == "z.mtx":
+        written = scipy.io.mmread(name).toarray()
+    else:
+        written = pd.read_csv(name, sep="," if name == "z.csv" else "\t").to_numpy()
+    assert np.array_equal(written.astype(np.float32), encode())
+    decoded = pd.read_csv(io.StringIO(plastica("decode", "atoms.npy", name).stdout))
+    assert np.allclose(decoded, written @ ATOMS, atol=1e-5)
+
+
+def test_sparse_codes_may_come_in_any_order(plastica, encode):
+    codes = encode()
+    scipy.io.mmwrite("z.mtx", scipy.sparse.csc_array(codes))
+    plastica("decode", "atoms.npy", "z.mtx", "-o", "back.npy")
+    assert np.allclose(np.load("back.npy"), codes @ ATOMS, atol=1e-5)
+
+
+# ---- Dictionaries and origins ----
+
+
+def test_a_dictionary_finds_the_atoms_behind_its_signals(plastica):
+    random = np.random.default_rng(1)
+    np.save("many.npy", random.standard_normal((3000, 1)) * ATOMS[random.integers(12, size=3000)])
+    options = "--atoms", 16, "--batches", 60, "--alpha", 0.2
+    result = plastica.json("dictionary", "many.npy", "x.npy", *options, "-o", "d.safetensors")
+    assert (result["signals"], result["length"], result["centred"]) == (3030, 8, False)
+    assert abs(ATOMS @ load_file("d.safetensors")["atoms"].T).max(axis=1).min() > 0.99
+    assert plastica.json("encode", "d.safetensors", "x.npy", "-o", "z.npy")["alpha"] == 0.2
+
+
+def test_the_sample_comes_from_all_of_the_data(plastica):
+    np.save("sorted.npy", np.repeat(np.eye(4), 5000, axis=0))
+    plastica("dictionary", "sorted.npy", "--atoms", 8, "--batch", 64, "--batches", 9, "-o", "d.npy")
+    assert abs(np.load("d.npy")).max(axis=0).min() > 0.99
+
+
+def test_an_imported_dictionary_keeps_its_atoms_and_its_solver(plastica, encode):
+    np.savetxt("atoms.txt", ATOMS)
+    plastica("dictionary", "atoms.txt", "--import", "--solver", "omp", "--nonzeros", 2, "-o", "d")
+    assert set(np.count_nonzero(encode(dictionary="d"), axis=1)) == {2}
+    plastica("dictionary", "d", "--import", "-o", "out.npy")
+    assert np.array_equal(np.load("out.npy"), ATOMS.astype(np.float32))
+
+
+@pytest.fixture
+def centred(plastica):
+    options = "--centre", "yes", "--normalise", "yes", "--alpha", 1e-4
+    plastica("dictionary", "atoms.npy", "--import", *options, "-o", "d")
+    plastica("encode", "d", "x.npy", "-o", "z.npy")
+
+
+@pytest.mark.usefixtures("centred")
+def test_means_and_scales_come_back_from_the_origin_or_from_columns(plastica):
+    offsets = load_file("z.npy.origin")["offsets"]
+    assert np.allclose(offsets[:, 0], SIGNALS.mean(1), atol=1e-6)
+    np.save("wide.npy", np.hstack([np.load("z.npy"), offsets]))
+    for codes in "z.npy", "wide.npy":
+        plastica("decode", "d", codes, "-o", "back.npy")
+        assert np.allclose(np.load("back.npy"), SIGNALS, atol=0.01)
+
+
+@pytest.mark.usefixtures("centred")
+def test_a_missing_or_foreign_origin_is_refused(plastica):
+    np.save("few.npy", np.load("z.npy")[:5])
+    assert "there is no few.npy.origin" in plastica.error("decode", "d", "few.npy")
+    wrong = "decode", "d", "few.npy", "-o", "back.npy", "--origin"
+    assert "fewer codes than the 30" in plastica.error(*wrong, "z.npy.origin")
+    assert "not an origin file" in plastica.error(*wrong, "x.npy")
+    plastica(*wrong, "none")
+    assert np.allclose(np.load("back.npy"), np.load("few.npy") @ ATOMS, atol=1e-5)
+
+
+@pytest.mark.usefixtures("centred")
+def test_an_old_origin_does_not_outlive_its_codes(plastica):
+    plastica("encode", "atoms.npy", "x.npy", "-o", "z.npy")
+    plastica("decode", "atoms.npy", "z.npy", "-o", "back.npy")
+    assert np.allclose(np.load("back.npy"), np.load("z.npy") @ ATOMS, atol=1e-5)
+
+
+@pytest.mark.parametrize(("samples", "hop"), [(8, 4), (100, 4), (101, 3), (30001, 8), (50, 1)])
+def test_a_long_series_is_framed_and_comes_back(plastica, samples, hop):
+    series = np.random.default_rng(samples).standard_normal(samples)
+    np.save("series.npy", series)
+    np.save("atoms.npy", np.eye(8))
+    plastica("dictionary", "atoms.npy", "--import", "--frame", 8, "--hop", hop, "-o", "d")
+    plastica("encode", "d", "series.npy", "--solver", "omp", "--nonzeros", 8, "-o", "z.npy")
+    starts = sorted({*range(0, samples - 7, hop), samples - 8})
+    assert np.allclose(np.load("z.npy"), [series[s : s + 8] for s in starts], atol=1e-2)
+    plastica("decode", "d", "z.npy", "-o", "back.npy")
+    assert np.load("back.npy") == pytest.approx(series, abs=1e-2)
+
+
+# ---- Failures ----
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ("1,2,3\n4,5,6\n", "x.csv has signals of length 3, but the dictionary needs 8"),
+        (TABLES["bare"] + "1,2,3,nan,5,6,7,8\n", "x.csv, line 31, column 4 is NaN"),
+        (TABLES["bare"] + "1,2,3,-inf,5,6,7,8\n", "line 31, column 4 is infinite"),
+        (TABLES["bare"] + "1,2,3,1e39,5,6,7,8\n", "too large for a 32-bit float"),
+        (TABLES["bare"] + "1,2,3\n", "line 31 has 3 cells, not 8"),
+        ("#REF!,2,3,4,5,6,7,8\n" + TABLES["bare"], 'line 1, column 1: "#REF!" is not a number'),
+        ("a,b\n", "x.csv has no"),
+        ("%%MatrixMarket matrix coordinate real general\n2 8 1\n3 1 1\n", "outside the matrix"),
+        ("%%MatrixMarket matrix coordinate real general\n2 8 2\n1 1 1\n", "truncated"),
+        ("%%MatrixMarket matrix coordinate real symmetric\n8 8 0\n", "coordinate real general"),
+    ],
+    ids=range(10),
+)
+def test_bad_data_gets_its_cause(plastica, tmp_path, text, words):
+    (tmp_path / "x.csv").write_text(text)
+    assert words in plastica.error("encode", "atoms.npy", "x.csv")
+
+
+@pytest.mark.parametrize(
+    ("call", "words"),
+    [
+        ("encode atoms.npy x.npy --alpha -1", '--alpha takes a number above 0, not "-1"'),
+        ("encode atoms.npy x.npy --alpha 1 --nonzeros 2", "not both"),
+        ("encode atoms.npy x.npy --solver omp", "omp needs --nonzeros or --residual"),
+        ("encode atoms.npy x.npy --solver lars", "lars"),
+        ("encode atoms.npy x.npy --json", "need -o FILE"),
+        ("encode atoms.npy x.npy -o z.npz", "end its name in .npy"),
+        ("encode atoms.npy x.npy -o ./x.npy", "is also an input"),
+        ("encode atoms.npy x.npy -o z.csv --report atoms.npy", "is also an input"),
+        ("encode atoms.npy x.npy -o z.csv --report ./z.csv", "two outputs"),
+        ("decode atoms.npy x.npy -o atoms.npy", "is also an input"),
+        ("dictionary atoms.npy x.npy --atoms 3 -o x.npy", "is also an input"),
+        ("dictionary x.npy --start atoms.npy -o atoms.npy", "is also an input"),
+        ("dictionary x.npy -o d", "--atoms is missing"),
+        ("dictionary x.npy --atoms 3 --centre yes -o d.npy", "cannot record centring"),
+        ("dictionary --atoms 3 -o d", "DATA... is missing"),
+    ],
+)
+def test_a_wrong_call_gets_its_cause(plastica, call, words):
+    assert words in plastica.error(*call.split(), status=2)
+
+
+def test_codes_must_fit_the_dictionary_and_the_output(plastica, encode):
+    assert "length 8, but the dictionary has 12" in plastica.error("decode", "atoms.npy", "x.npy")
+    encode()
+    assert "one picture" in plastica.error("decode", "atoms.npy", "codes.npy", "-o", "back.png")
+
+
+def contents(folder):
+    return {path.name: path.read_bytes() for path in folder.iterdir()}
+
+
+@pytest.mark.usefixtures("centred")
+def test_a_late_failure_leaves_all_files_as_they_were(plastica, tmp_path):
+    many = np.tile(SIGNALS, (700, 1))
+    np.save("good.npy", many)
+    many[20_000, 2] = np.nan
+    np.save("bad.npy", many)
+    before = contents(tmp_path)
+    message = plastica.error("encode", "d", "bad.npy", "-o", "z.npy", "--report", "r.csv")
+    assert "bad.npy, row 20001, column 3 is NaN" in message
+
+    def small_disk():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (1_000_000, 1_000_000))
+
+    message = plastica.error("encode", "d", "good.npy", "-o", "z.npy", preexec_fn=small_disk)
+    assert "cannot write z.npy" in message
+    assert contents(tmp_path) == before
+
+
+def test_an_interrupt_leaves_no_draft(plastica, tmp_path):
+    before = contents(tmp_path)
+    command = plastica.path, "encode", "atoms.npy", "-", "-o", "z.npy"
+    with subprocess.Popen(command, stdin=subprocess.PIPE, text=True) as process:
+        while process.poll() is None and not list(tmp_path.glob("*.tmp")):
+            time.sleep(0.01)
+        process.terminate()
+        process.communicate(TABLES["bare"])
+    assert process.returncode == -signal.SIGTERM
+    assert contents(tmp_path) == before
