@@ -103,6 +103,8 @@ pla_status pla_coder_create(const pla_dictionary *dictionary, const pla_coder_op
 void pla_coder_free(pla_coder *coder) {
     if (!coder)
         return;
+    if (coder->stand_in)
+        coder->stand_in->destroy(coder->stand_in);
     pla_pool_free(coder->pool);
     for (int thread = 0; thread < coder->threads && coder->workers[thread]; thread++)
         pla_entries_free(&coder->workers[thread]->entries);

@@ -16,7 +16,16 @@ typedef struct {
     pla_error failure;
 } pla_worker;
 
+/* A learned encoder that codes in the solver's place. */
+typedef struct pla_stand_in pla_stand_in;
+struct pla_stand_in {
+    pla_status (*encode)(pla_stand_in *own, const pla_array *signals, pla_codes *codes,
+                         pla_error *error);
+    void (*destroy)(pla_stand_in *own);
+};
+
 struct pla_coder {
+    pla_stand_in *stand_in; /* or NULL */
     pla_arena memory;
     const pla_routines *routines;
     const pla_solver *solver;
@@ -36,6 +45,10 @@ pla_status pla_coder_for(const pla_dictionary_facts *facts, const pla_coder_opti
 /* Copies atoms that lie `stride` apart, and makes the basis of them. */
 pla_status pla_coder_take_atoms(pla_coder *coder, const float *atoms, ptrdiff_t stride,
                                 pla_error *error);
+
+/* `pla_encode` by the coder's own solver, on signals whose shape has been checked. */
+pla_status pla_solve(pla_coder *coder, const pla_array *signals, pla_codes *codes,
+                     pla_error *error);
 
 /* Checks that codes of this coder can have that mean number of non-zeros. */
 pla_status pla_check_nonzeros(const pla_coder *coder, double nonzeros, pla_error *error);

@@ -171,9 +171,8 @@ static int threads_for(const pla_coder *coder, size_t rows) {
     return rows > PLA_BLOCK && work >= WORTH_THREADS ? coder->threads : 1;
 }
 
-pla_status pla_encode(pla_coder *coder, const pla_array *signals, pla_codes *codes,
-                      pla_error *error) {
-    PLA_TRY(check_signals(coder, signals, error));
+pla_status pla_solve(pla_coder *coder, const pla_array *signals, pla_codes *codes,
+                     pla_error *error) {
     if (codes->sparse && !pla_compressed_start(&coder->sparse, signals->rows))
         return PLA_OUT_OF_MEMORY(error);
     int threads = threads_for(coder, signals->rows);
@@ -202,6 +201,13 @@ pla_status pla_encode(pla_coder *coder, const pla_array *signals, pla_codes *cod
     *codes->sparse = (pla_sparse_codes){signals->rows, coder->sparse.starts, job.whole->atoms,
                                         job.whole->values};
     return run(&job, join_blocks, threads, error);
+}
+
+pla_status pla_encode(pla_coder *coder, const pla_array *signals, pla_codes *codes,
+                      pla_error *error) {
+    PLA_TRY(check_signals(coder, signals, error));
+    return coder->stand_in ? coder->stand_in->encode(coder->stand_in, signals, codes, error)
+                           : pla_solve(coder, signals, codes, error);
 }
 
 pla_status pla_check_codes(pla_coder *coder, const pla_array *signals, const float *codes,
