@@ -8,6 +8,7 @@
     X(dense) X(embedding) X(conv) X(rnn) X(gru) X(lstm) X(mupc)                                    \
     X(step) X(sigmoid) X(tanh) X(relu) X(leaky_relu) X(gelu)                                       \
     X(maxpool) X(avgpool) X(last) X(layernorm) X(batchnorm) X(dropout)                             \
+    X(shrink) X(largest) X(sparse) X(gain) X(pruned) X(fixed)                                      \
     X(add) X(subtract) X(multiply) X(concat) X(columns) X(flatten) X(reshape)
 // clang-format on
 

@@ -48,6 +48,12 @@
     X(LEAKY_RELU_CHANGE, 2, LEAK * x + (1 - LEAK) * relu_change(x, y))                             \
     X(GELU_CHANGE, 3, change(x, gelu_slope(y + 0.5f * x), gelu(y + x) - z))                        \
     X(ANY_CHANGE, 3, change(x, y, z)) /* from the midpoint's slope y and the difference z */       \
+    /* Shrinkage by the threshold y. It leaves nothing negative if p is huge; else p is 0. */      \
+    X(SHRINK, 2, x - minimum(y, maximum(-y - p, x)))                                               \
+    X(SHRINK_BACK, 2, if_above(magnitude(y), splat(0), x, splat(0)))                               \
+    X(SHRINK_CHANGE, 3, relu_change(x, y - z) - relu_change(-x, -y - z - p))                       \
+    X(TIMES_SIGN, 2, times_sign(x, y))                                                             \
+    X(GROWTH, 1, exponential(p * x))                                                               \
     /* Errors and losses of a prediction y, for the target x. */                                   \
     X(SIGMOID_ERROR, 2, x - sigmoid(y))                                                            \
     X(EXP_ERROR, 2, x - exponential(y))                                                            \

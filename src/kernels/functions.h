@@ -11,6 +11,10 @@ PLA_INLINE vec magnitude(vec x) {
     return maximum(-x, x);
 }
 
+PLA_INLINE vec times_sign(vec x, vec of) {
+    return if_above(of, splat(0), x, if_above(splat(0), of, -x, splat(0)));
+}
+
 PLA_INLINE vec clamped(vec x, float least, float most) {
     return minimum(splat(most), maximum(splat(least), x));
 }
