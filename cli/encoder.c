@@ -1,9 +1,199 @@
-#include "command.h"
-#include "failure.h"
+/* plastica encoder: trains a net that gives a dictionary's codes at a fixed cost. */
+#include <stdlib.h>
 
-static pla_status run(command_line *line, pla_error *error) {
-    (void)line;
-    return WRONG_CALL(error, "not written yet");
+#include "clock.h"
+#include "coding.h"
+#include "failure.h"
+#include "output.h"
+#include "print.h"
+#include "progress.h"
+#include "source.h"
+
+typedef struct {
+    const char *output, *targets_path;
+    pla_encoder_design design;
+    pla_encoder_training training;
+    text_list settings;
+    coding asked;
+    pla_signal_options reading;
+    bool quiet, json;
+
+    pla_dictionary *dictionary;
+    pla_encoder *encoder;
+    pla_array signals, targets;
+    pla_origin origin;
+    double seconds;
+} making;
+
+static pla_status check_call(const making *job, const command_line *line, pla_error *error) {
+    const pla_encoder_training *training = &job->training;
+    if (!job->output)
+        return WRONG_CALL(error, "-o ENCODER is missing; see plastica encoder --help");
+    if (job->targets_path && line->operand_count > 2)
+        return WRONG_CALL(error, "--targets goes with one file of signals");
+    TRY(pla_train_options_check(&(pla_train_options){.rule = training->rule,
+                                                     .settings = training->settings,
+                                                     .optimizer = training->optimizer,
+                                                     .schedule = training->schedule,
+                                                     .device = training->device},
+                                error));
+    TRY(output_check(job->output, &job->targets_path, 1, error));
+    return output_check(job->output, line->operands, line->operand_count, error);
 }
 
-const command encoder_command = {"encoder", "", "", {NULL}, run};
+/* Targets are matched to signals by their order, which a sample keeps only if it is all of them. */
+static pla_status read_targets(making *job, const char *data_path, pla_error *error) {
+    pla_origin origin;
+    TRY(source_sample((const char *const[]){job->targets_path, NULL},
+                      &(pla_signal_options){.rows_only = true}, SIZE_MAX, 0, &job->targets, &origin,
+                      error));
+    if (job->signals.rows < job->origin.count || job->targets.rows < origin.count)
+        return FAIL(error, PLA_ERROR_DATA, "with --targets, %s may hold at most 256 MB of numbers",
+                    job->targets.rows < origin.count ? job->targets_path : data_path);
+    return PLA_OK;
+}
+
+static pla_status read_signals(making *job, const char *const *paths, pla_error *error) {
+    pla_signal_options reading = job->reading;
+    source_fit(&reading, job->dictionary);
+    if (reading.framing.cut && !job->reading.framing.hop && !job->targets_path)
+        reading.framing.hop = 1; /* it learns from all places */
+    TRY(source_sample(paths, &reading, SIZE_MAX, job->training.seed, &job->signals, &job->origin,
+                      error));
+    source_print_notes(&job->origin);
+    return job->targets_path ? read_targets(job, *paths, error) : PLA_OK;
+}
+
+static pla_status create_encoder(making *job, const char *data_path, pla_error *error) {
+    const pla_coder_options *problem = &job->asked.options;
+    job->design.alpha = problem->alpha;
+    job->design.l2 = problem->l2;
+    job->design.positive = problem->positive;
+    if (job->asked.nonzeros > 0)
+        TRY(about_data(data_path,
+                       pla_find_alpha(job->dictionary, problem, &job->signals, job->asked.nonzeros,
+                                      &job->design.alpha, error),
+                       error));
+    return pla_encoder_create(job->dictionary, &job->design, &job->encoder, error);
+}
+
+static pla_status train(making *job, const char *data_path, pla_error *error) {
+    progress_display display = progress_start(PLA_TASK_REGRESSION);
+    double started = clock_seconds();
+    pla_status status =
+        pla_encoder_train(job->encoder, &job->signals, job->targets_path ? &job->targets : NULL,
+                          &job->training, job->quiet ? NULL : progress_show, &display, error);
+    job->seconds = clock_seconds() - started;
+    progress_end(&display, status == PLA_OK);
+    if (status == PLA_OK && pla_encoder_about(job->encoder)->steps == 0)
+        print_line(stderr, "warning: training made the validation error worse, so the encoder is "
+                           "left untrained");
+    return about_data(job->targets_path ? job->targets_path : data_path, status, error);
+}
+
+static pla_status report(const making *job, pla_error *error) {
+    const pla_encoder_facts *about = pla_encoder_about(job->encoder);
+    const pla_encoder_design *design = &about->design;
+    if (job->json)
+        return print_json(
+            json_pack("{s:s, s:I, s:f, s:I, s:I, s:f, s:f, s:f, s:f, s:f, s:f, s:f}", "kind",
+                      design->kind, "layers", (json_int_t)design->layers, "alpha", design->alpha,
+                      "signals", (json_int_t)job->origin.count, "steps", (json_int_t)about->steps,
+                      "error", about->error, "error_before", about->error_before, "gap",
+                      about->validation.gap, "nonzeros", about->validation.nonzeros,
+                      "multiplications", about->multiplications, "most_multiplications",
+                      about->most_multiplications, "seconds", job->seconds),
+            error);
+    printf("%s with %zu layer%s, alpha %.4g: trained in %.3g s\n", design->kind, design->layers,
+           plural(design->layers), design->alpha, job->seconds);
+    printf("validation: error %.3g%% (%.3g%% untrained), mean gap %.3g, %.3g non-zeros\n",
+           100 * about->error, 100 * about->error_before, about->validation.gap,
+           about->validation.nonzeros);
+    printf("multiplications for a signal: %.0f, and at most %.0f\n", about->multiplications,
+           about->most_multiplications);
+    return PLA_OK;
+}
+
+static pla_status make(making *job, const command_line *line, pla_error *error) {
+    const char *const *data = line->operands + 1;
+    TRY(check_call(job, line, error));
+    TRY(source_dictionary(line->operands[0], &job->dictionary, error));
+    job->asked.options.threads = job->training.threads;
+    TRY(coding_settle(&job->asked, job->dictionary, error));
+    TRY(read_signals(job, data, error));
+    TRY(create_encoder(job, *data, error));
+    TRY(train(job, *data, error));
+    TRY(pla_encoder_save(job->encoder, job->output, error));
+    return report(job, error);
+}
+
+static pla_status run(command_line *line, pla_error *error) {
+    making job = {.asked.options.solver = "exact"};
+    pla_encoder_design *design = &job.design;
+    pla_encoder_training *training = &job.training;
+    pla_coder_options *problem = &job.asked.options;
+    const option options[] = {
+        {"output", "FILE", read_name, &job.output, "the encoder, with its dictionary", 'o'},
+        {"kind", "NAME", read_name, &design->kind, "lista (default), cod, shrink or tanh", 0},
+        {"layers", "K", read_count, &design->layers, "the number of shrinkages (default: 5)", 0},
+        {"coupling", "NAME", read_name, &design->coupling,
+         "lista's S: dense (default), sparse, low-rank, residual or analytic", 0},
+        {"density", "SHARE", read_positive, &design->density, "of a sparse S (default: 0.25)", 0},
+        {"rank", "R", read_count, &design->rank,
+         "of a low-rank S (default: half of the dictionary's shorter side)", 0},
+        {"untied", NULL, read_flag, &design->untied, "each layer has matrices of its own", 0},
+        {"selected", "K", read_count, &design->selected,
+         "support selection: up to K of the largest entries are not shrunk", 0},
+        {"momentum", NULL, read_flag, &design->momentum,
+         "each layer adds a learned share of the code's last change", 0},
+        {"alpha", "X", read_positive, &problem->alpha,
+         "the weight of the codes' 1-norm (default: the dictionary's, or 0.1)", 0},
+        {"nonzeros", "K", read_positive, &job.asked.nonzeros,
+         "find alpha for this mean number of non-zeros", 0},
+        {"l2", "X", read_nonnegative, &problem->l2, "the elastic net's weight", 0},
+        {"positive", NULL, read_flag, &problem->positive, "codes are not negative", 0},
+        {"targets", "CODES", read_name, &job.targets_path,
+         "the codes to learn, a row for each signal (default: the exact ones)", 0},
+        {"mixtures", "X", read_tolerance, &training->mixtures,
+         "sums of signals to add for each signal, or none (default: 0.25, or more for few)", 0},
+        {"validation", "SHARE", read_share, &training->held_out,
+         "of the signals to hold out (default: 0.1, but at most 2000)", 0},
+        {"rule", "NAME", read_name, &training->rule, "one of plastica rules (default: backprop)",
+         0},
+        {"set", "KEY=VALUE", read_listed, &job.settings, "an option of the rule; may repeat", 0},
+        {"steps", "N", read_count, &training->steps, "of training (default: 4000)", 0},
+        {"batch", "N", read_count, &training->batch, "signals for each step (default: 256)", 0},
+        {"rate", "X", read_positive, &training->rate, "(default: to suit the dictionary's size)",
+         0},
+        {"optimizer", "NAME", read_name, &training->optimizer, "adamw (default), sgd or rmsprop",
+         0},
+        {"schedule", "NAME", read_name, &training->schedule,
+         "cosine (default), constant, linear or step", 0},
+        {"clip", "NORM", read_tolerance, &training->clip,
+         "the most that a change's norm may be, or none (default: 0.01)", 0},
+        HOP_OPTION(&job.reading),
+        TABLE_OPTIONS(&job.reading),
+        {"seed", "N", read_seed, &training->seed, "of all that is random (default: 0)", 0},
+        THREADS_OPTION(&training->threads),
+        DEVICE_OPTION(&training->device),
+        {"quiet", NULL, read_flag, &job.quiet, "show no progress", 'q'},
+        JSON_OPTION(&job.json),
+        {0},
+    };
+    TRY(command_line_read(line, options, error));
+    training->settings = job.settings.items;
+    pla_status status = make(&job, line, error);
+    pla_encoder_free(job.encoder);
+    free((void *)job.signals.values);
+    free((void *)job.targets.values);
+    pla_dictionary_free(job.dictionary);
+    return status;
+}
+
+const command encoder_command = {
+    .name = "encoder",
+    .summary = "Train a net, such as LISTA, that gives sparse codes at a fixed cost",
+    .example = "plastica encoder patches.safetensors photos/ --layers 5 -o lista.safetensors",
+    .operands = {"DICTIONARY", "DATA..."},
+    .run = run,
+};

@@ -4,14 +4,17 @@ from plastica._c.data import Task
 from plastica._library import lib
 from plastica._model import FilePath, Model, _encoded_path
 from plastica.classifier import Classifier
+from plastica.learned_encoder import LearnedEncoder
 from plastica.regressor import Regressor
 from plastica.sparse_coder import SparseCoder
 
 
-def load(path: FilePath) -> Classifier | Regressor | SparseCoder:
-    """The model or dictionary in a file, whether Python, C or the command wrote it."""
+def load(path: FilePath) -> Classifier | Regressor | SparseCoder | LearnedEncoder:
+    """The model, dictionary or encoder in a file, whether Python, C or the command wrote it."""
     if lib.is_dictionary_file(_encoded_path(path)):
         return SparseCoder.load(path)
+    if lib.is_encoder_file(_encoded_path(path)):
+        return LearnedEncoder.load(path)
     model = Model.load(path)
     kind = Classifier if model.task == Task.CLASSES else Regressor
     return kind._from_model(model)
