@@ -75,6 +75,15 @@ def test_other_kinds_of_data_resume(plastica, request, tmp_path, data):
     assert part.read_bytes() == whole.read_bytes()
 
 
+def test_moved_pictures_resume(plastica, idx_folder, tmp_path):
+    whole, part = tmp_path / "whole", tmp_path / "part"
+    options = ["--net", "conv 3 2, relu", "--epochs", 4, "--crop", 1, "--flip"]
+    plastica("train", idx_folder, *options, "-o", whole)
+    plastica("train", idx_folder, *options, "--stop-after", 2, "-o", part)
+    plastica("train", idx_folder, "--resume", part, "-o", part)
+    assert part.read_bytes() == whole.read_bytes()
+
+
 def test_weighted_rows_resume(plastica, houses, tmp_path):
     whole, part, weighted = tmp_path / "whole", tmp_path / "part", [houses, "--weight", "age"]
     plastica("train", *weighted, *SMALL, "-o", whole)

@@ -7,6 +7,7 @@
 #define OF_RULE PLA_CHECKPOINT_PREFIX "rule/"
 #define OF_OPTIMIZER PLA_CHECKPOINT_PREFIX "optimizer/"
 #define OF_BEST_EPOCH PLA_CHECKPOINT_PREFIX "best/"
+#define OF_WINDOW PLA_CHECKPOINT_PREFIX "carried/"
 
 enum { FINGERPRINTED_ROWS = 64 };
 #define MOST_COUNT 0x1p53
@@ -78,6 +79,37 @@ static void copy_values(const pla_view *to, const pla_view *from) {
                to->columns * sizeof(float));
 }
 
+void pla_hold_carried_states(pla_trainer *trainer, pla_program *planned) {
+    const pla_net *net = &trainer->step.net;
+    if (trainer->fed || !net->mode.carries_state || planned->out_of_memory)
+        return;
+    pla_view *view = trainer->carried =
+        pla_arena_array(&trainer->memory, (size_t)net->graph->node_count, sizeof *view);
+    planned->out_of_memory = !view;
+    for (int node = 1; node < net->graph->node_count && !planned->out_of_memory; node++) {
+        if (!net->carried[node])
+            continue;
+        pla_tensor_info *state = &planned->tensors[net->carried[node]];
+        size_t rows = (size_t)planned->batch, stride = (size_t)pla_stride(state->columns);
+        state->lifetime = PLA_EXTERNAL;
+        state->values = pla_arena_array(&trainer->memory, rows, stride * sizeof(float));
+        *view =
+            (pla_view){pla_arena_print(&trainer->memory, "state%td", view - trainer->carried + 1),
+                       state->values, rows, (size_t)state->columns, stride};
+        planned->out_of_memory = !view->name || !view->values;
+        view++;
+    }
+}
+
+/* Those that the next step may go on from. */
+static size_t count_carried(const pla_trainer *trainer) {
+    size_t count = 0;
+    while (!trainer->lesson.progress.epoch_ended && trainer->carried &&
+           trainer->carried[count].name)
+        count++;
+    return count;
+}
+
 /* ---- Into the checkpoint ---- */
 
 static bool is_under_way(const pla_trainer *trainer) {
@@ -128,8 +160,8 @@ static bool fill(pla_checkpoint *checkpoint, const pla_trainer *trainer) {
     const pla_step *step = &trainer->step;
     size_t weights = (size_t)trainer->model->graph.parameter_count;
     checkpoint->place = describe_place(trainer);
-    checkpoint->tensors =
-        pla_arena_array(&checkpoint->memory, step->lasting.count, sizeof(pla_view));
+    checkpoint->tensors = pla_arena_array(
+        &checkpoint->memory, step->lasting.count + count_carried(trainer), sizeof(pla_view));
     bool filled = checkpoint->place && checkpoint->tensors;
     for (size_t i = weights; filled && i < step->lasting.count; i++)
         filled = add_tensor(checkpoint, is_average(step, i) ? OF_OPTIMIZER : OF_RULE,
@@ -137,6 +169,8 @@ static bool fill(pla_checkpoint *checkpoint, const pla_trainer *trainer) {
     bool has_best = is_under_way(trainer) && trainer->validation.best_epoch;
     for (size_t i = 0; filled && has_best && i < weights; i++)
         filled = add_tensor(checkpoint, OF_BEST_EPOCH, &trainer->validation.best.copies[i]);
+    for (size_t i = 0; filled && i < count_carried(trainer); i++)
+        filled = add_tensor(checkpoint, OF_WINDOW, &trainer->carried[i]);
     return filled;
 }
 
@@ -240,6 +274,9 @@ static pla_status go_on(pla_trainer *trainer, const run_place *place, pla_error 
     pla_seek_in_epoch(trainer, (progress->step - 1) % each_epoch + 1);
     lesson->epoch_loss = place->epoch_loss;
     progress->loss = lesson->epoch_loss / (double)lesson->epoch_targets;
+    for (size_t i = 0; i < count_carried(trainer); i++)
+        if (!restore(&trainer->model->checkpoint, OF_WINDOW, &trainer->carried[i]))
+            return damaged(error);
 
     pla_validation *validation = &trainer->validation;
     if (!trainer->recipe.options.patience || !place->best_epoch)

@@ -172,6 +172,7 @@ static pla_status plan(pla_trainer *trainer, pla_error *error) {
     pla_program program = pla_program_copy(&trainer->step.program, (int)batch);
     if (!program.out_of_memory)
         program.tensors[trainer->step.input].density = (float)lesson->examples.density;
+    pla_hold_carried_states(trainer, &program);
     PLA_TRY(pla_runner_create(trainer->recipe.device, &program, trainer->recipe.most_threads,
                               &trainer->runner, error));
     trainer->planned_batch = batch;

@@ -44,6 +44,7 @@ struct pla_trainer {
         first_memory; /* of the first step, once there is another: it has the lasting tensors */
 
     pla_runner *runner;
+    pla_view *carried; /* see pla_hold_carried_states; one without a name ends them */
     size_t planned_batch, watched_room, watched_rows;
     bool planned_sparse;
     size_t chunk_steps; /* between two looks at the loss */

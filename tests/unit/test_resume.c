@@ -89,6 +89,16 @@ static void a_run_on_two_threads_resumes_within_an_epoch(void **state) {
     free_problem(&p);
 }
 
+static void a_text_resumes_with_the_states_that_its_windows_carry(void **state) {
+    (void)state;
+    problem p = {0};
+    MUST(pla_data_from_text("the quick brown fox jumps over the lazy dog, and then naps again",
+                            &p.data, &error));
+    pla_train_options options = {.epochs = 2, .batch = 2, .unroll = 4};
+    check_resuming(&p, "lstm 3, dropout 0.2, gru 2", options, (stopper){.step = 3});
+    free_problem(&p);
+}
+
 static void frozen_layers_and_class_weights_are_recorded(void **state) {
     (void)state;
     problem p = make_problem(22, 5, 3, 1);
@@ -106,6 +116,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_rule_resumes_from_any_step),
         cmocka_unit_test(a_run_on_two_threads_resumes_within_an_epoch),
+        cmocka_unit_test(a_text_resumes_with_the_states_that_its_windows_carry),
         cmocka_unit_test(frozen_layers_and_class_weights_are_recorded),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
