@@ -213,7 +213,7 @@ def test_probes_leave_the_bits_alone(rule):
 
 
 def test_a_probe_between_steps_changes_nothing():
-    plain, probed = tanh_net("ipc"), tanh_net("ipc")
+    plain, probed = (tanh_net("ipc", rule_options={"state_rate": 0.1}) for _ in range(2))
     probed.probe(X[:9], Y[:9])
     probed.trace(X[:1], Y[:1])
     probed.probe(X, Y)
