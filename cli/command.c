@@ -58,16 +58,18 @@ static pla_status read_option(command_line *line, const option *given, pla_error
 
 static pla_status read_operands(command_line *line, pla_error *error) {
     const command *subject = line->command;
-    line->operands = poptGetArgs(line->parser);
-    while (line->operands && line->operands[line->operand_count])
+    static const char *const none[] = {NULL};
+    const char **given = poptGetArgs(line->parser);
+    line->operands = given ? given : none;
+    while (line->operands[line->operand_count])
         line->operand_count++;
     size_t named = 0;
     for (; subject->operands[named]; named++)
-        if (named == line->operand_count || !*line->operands[named])
+        if (!line->operands[named] || !*line->operands[named])
             return WRONG_CALL(error, "%s is missing; see plastica %s --help",
                               subject->operands[named], subject->name);
     bool repeats = named > 0 && strstr(subject->operands[named - 1], "...");
-    if (line->operand_count > named && !repeats)
+    if (line->operands[named] && !repeats)
         return WRONG_CALL(error, "unexpected argument \"%s\"; see plastica %s --help",
                           line->operands[named], subject->name);
     return PLA_OK;

@@ -41,8 +41,8 @@ typedef struct {
 struct command_line {
     const command *command;
     int count;
-    const char **words;    /* those after the subcommand's name */
-    const char **operands; /* NULL ends */
+    const char **words;          /* those after the subcommand's name */
+    const char *const *operands; /* NULL ends */
     size_t operand_count;
     struct poptOption *table;
     poptContext parser;

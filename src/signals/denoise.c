@@ -90,7 +90,7 @@ static void fill_cosines(const denoiser *job, float *atoms) {
     double unit = M_PI / (double)(steps > side ? steps : side);
     for (size_t a = 0; a < count; a++) {
         size_t v = (a / channels + 1) / steps, u = (a / channels + 1) % steps;
-        double wave[MOST_PATCH * MOST_PATCH], mean = 0;
+        double wave[MOST_PATCH * MOST_PATCH] = {0}, mean = 0;
         for (size_t y = 0; y < side; y++)
             for (size_t x = 0; x < side; x++)
                 mean += wave[y * side + x] = cos(unit * (double)v * ((double)y + 0.5)) *

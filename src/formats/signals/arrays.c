@@ -18,16 +18,16 @@ static bool are_finite(const float *values, size_t count) {
 static pla_status add_rows(pla_sink *sink, const pla_array *array, size_t first, double unit,
                            float *row) {
     for (size_t r = 0; r < array->rows; r++) {
-        const float *stored =
-            array->type == PLA_FLOAT32 ? (const float *)array->values + r * array->columns : NULL;
-        bool ready = stored && are_finite(stored, array->columns);
+        const float *floats = array->values;
+        bool ready =
+            array->type == PLA_FLOAT32 && are_finite(floats + r * array->columns, array->columns);
         for (size_t c = 0; !ready && c < array->columns; c++) {
             double number = pla_stored_cell((pla_column){NULL, array, c}, r);
             if (!pla_sink_accepts(sink, number))
                 return pla_sink_refuse(sink, number, "row", first + r + 1, c + 1);
             row[c] = (float)(number * unit);
         }
-        PLA_TRY(pla_sink_add_row(sink, ready ? stored : row));
+        PLA_TRY(pla_sink_add_row(sink, ready ? floats + r * array->columns : row));
     }
     return PLA_OK;
 }
