@@ -8,8 +8,9 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from plastica._c.data import Array, TableColumn, Task, Type
-from plastica._library import Handle, call, encode, lib, texts
+from plastica._c.data import Array, ShapeOptions, TableColumn, Task, Type
+from plastica._library import Handle, call, encode, filled, lib, texts
+from plastica._sequences import Lengths, axes_of, is_nested, is_ragged, is_texts, joined, padded
 
 TYPES = {np.dtype(kind.name.lower()): kind for kind in Type}
 
@@ -54,6 +55,12 @@ def matrix(values: Any, role: str) -> NDArray[Any]:
     return np.require(array, _readable_type(array.dtype), ["C", "A"]).reshape(len(array), -1)
 
 
+def _axes(values: Any, most: int) -> tuple[int, ...]:
+    """Those of a row. With more than the library reads, the row stays flat."""
+    axes = np.shape(values)[1:]
+    return axes if len(axes) <= most else ()
+
+
 def array_struct(array: NDArray[Any]) -> Array:
     """Describes a result of `matrix`, which must outlive the struct."""
     return Array(array.ctypes.data, TYPES[array.dtype], *array.shape)
@@ -76,11 +83,18 @@ def plain_numbers(words: Sequence[str]) -> NDArray[Any] | None:
         return np.array(words).astype(np.float64)
 
 
+class Steps(NamedTuple):
+    """A value for each step of each row, end to end."""
+
+    values: NDArray[Any]
+    lengths: Lengths
+
+
 class Labels(NamedTuple):
-    """A column of text: for each row, an index into `words`."""
+    """A column of text: for each row, or each of its steps, an index into `words`."""
 
     name: object
-    indices: NDArray[Any]
+    indices: Any
     words: Sequence[str]
 
 
@@ -120,23 +134,69 @@ def _rows(values: Any) -> int:
     return len(values.indices if isinstance(values, Labels) else values)
 
 
+def _checked_texts(values: Any) -> list[str]:
+    rows = list(values)
+    for number, text in enumerate(rows, 1):
+        if not isinstance(text, str):
+            raise ValueError(f"row {number} of the texts is {text!r}, not a string")
+    return rows
+
+
+def _step_targets(targets: Any, lengths: Lengths | None, width: int) -> NDArray[Any]:
+    """[rows, width, targets]. `lengths` are those of the inputs, where they are known."""
+    steps, own = targets if isinstance(targets, Steps) else joined(targets, "targets")
+    wanted = np.minimum(own, width) if lengths is None else lengths
+    if len(own) != len(wanted):
+        raise ValueError(f"there are {len(wanted)} rows of inputs but {len(own)} of targets")
+    if (wrong := np.flatnonzero(own != wanted)).size:
+        row = wrong[0]
+        raise ValueError(f"row {row + 1} has {wanted[row]} steps, but {own[row]} targets")
+    return padded(steps if steps.ndim > 1 else steps[:, None], own, width)
+
+
+def has_shape(inputs: Any, layout: str | None) -> bool:
+    """Whether these are pictures or sequences, and not columns."""
+    if layout is not None:
+        return layout != "columns"
+    return (
+        isinstance(inputs, str)
+        or is_texts(inputs)
+        or is_ragged(inputs)
+        or axes_of(inputs) in (3, 4)
+    )
+
+
 class Data(Handle):
     """Rows of inputs, with their targets and weights if they have any.
 
-    C-contiguous arrays of the library's types, float32 and uint8 among them, are not copied.
+    `layout` is that of `pla_shape_options`, or a model's. C-contiguous arrays of the library's
+    types, float32 and uint8 among them, are not copied.
     """
 
-    def __init__(self, inputs: Any, targets: Any = None, weights: ArrayLike | None = None) -> None:
-        if is_table(inputs):
+    def __init__(
+        self,
+        inputs: Any,
+        targets: Any = None,
+        weights: ArrayLike | None = None,
+        layout: str | None = None,
+    ) -> None:
+        self.has_shape = has_shape(inputs, layout)
+        if isinstance(inputs, str):
+            call(lib.data_from_text, encode(inputs), self._own(lib.data_free))
+        elif is_table(inputs) and not self.has_shape:
             self._copy_table(inputs, targets)
         elif isinstance(targets, Labels):
-            self._wrap_arrays(inputs, targets.indices)
+            self._wrap(inputs, targets.indices, layout)
             self._words = texts(word.strip() for word in targets.words)  # the library borrows them
             call(lib.data_name_labels, self, self._words, len(targets.words))
         else:
-            self._wrap_arrays(inputs, targets)
+            self._wrap(inputs, targets, layout)
         if weights is not None:
             self._set_weights(weights)
+
+    def lengths(self) -> Lengths:
+        """The steps in each sequence."""
+        return np.array([lib.data_length(self, row) for row in range(len(self))], np.uintp)
 
     def __len__(self) -> int:
         return int(lib.data_rows(self))
@@ -146,6 +206,7 @@ class Data(Handle):
         training, held_out = parts = [type(self).__new__(type(self)) for _ in range(2)]
         pointers = [part._own(lib.data_free, borrowed=self) for part in parts]
         call(lib.data_split, self, task, share, seed, *pointers)
+        training.has_shape = held_out.has_shape = self.has_shape
         return training, held_out if held_out._as_parameter_ else None
 
     def _copy_table(self, inputs: Any, targets: Any) -> None:
@@ -161,10 +222,54 @@ class Data(Handle):
         pointer = self._own(lib.data_free)
         call(lib.data_from_table, structs, len(columns), len(predicted), rows, pointer)
 
+    def _wrap(self, inputs: Any, targets: Any, layout: str | None) -> None:
+        if layout == "texts" and is_pandas(inputs) and inputs.shape[1:] == (1,):
+            inputs = inputs.iloc[:, 0]
+        if is_texts(inputs):
+            self._copy_texts(_checked_texts(inputs), targets)
+        elif not self.has_shape:
+            self._wrap_arrays(inputs, targets)
+        else:
+            self._wrap_shaped(inputs, targets, layout)
+
+    def _copy_texts(self, rows: list[str], targets: Any) -> None:
+        lengths = np.array([len(text) for text in rows], np.uintp)
+        if isinstance(targets, Steps) or is_ragged(targets):
+            targets = _step_targets(targets, lengths, max(int(lengths.max()), 1))
+        array = None if targets is None else matrix(targets, "targets")
+        struct = None if array is None else array_struct(array)
+        pointer = self._own(lib.data_free, borrowed=array)
+        call(lib.data_from_texts, texts(rows), len(rows), struct, pointer)
+        call(lib.data_set_shape, self, ShapeOptions(targets=_axes(targets, 2)))
+
     def _wrap_arrays(self, inputs: Any, targets: Any) -> None:
         arrays = matrix(inputs, "inputs"), None if targets is None else matrix(targets, "targets")
         structs = [None if array is None else array_struct(array) for array in arrays]
         call(lib.data_from_arrays, *structs, self._own(lib.data_free, borrowed=arrays))
+
+    def _wrap_shaped(self, inputs: Any, targets: Any, layout: str | None) -> None:
+        lengths, channels_first = None, str(layout).endswith("-first")
+        if is_ragged(inputs):
+            rows = [np.transpose(row) for row in inputs] if channels_first else inputs
+            steps, lengths = joined(rows, "inputs")
+            if steps.ndim > 2 or str(layout).startswith("pictures"):
+                raise ValueError("the pictures differ in size: bring them to one first")
+            inputs = padded(steps, lengths)
+            layout, channels_first = layout and layout.removesuffix("-channels-first"), False
+        elif is_nested(inputs):
+            inputs = np.array(list(inputs))
+        axes = _axes(inputs, 3)
+        if axes and (isinstance(targets, Steps) or is_ragged(targets)):
+            targets = _step_targets(targets, lengths, axes[-1 if channels_first else 0])
+        self._wrap_arrays(inputs, targets)
+        options = filled(
+            ShapeOptions,
+            inputs=axes,
+            targets=_axes(targets, 2),
+            layout=layout,
+            lengths=None if lengths is None else pointer_to(lengths),
+        )
+        call(lib.data_set_shape, self, options)
 
     def _set_weights(self, weights: ArrayLike) -> None:
         values = matrix(weights, "weights").astype(np.float64)

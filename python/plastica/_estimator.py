@@ -1,8 +1,8 @@
-"""What `Classifier` and `Regressor` share."""
+"""What `Classifier`, `Regressor` and `TextModel` share."""
 
 import contextlib
 from abc import ABCMeta, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, fields
 from typing import Any, ClassVar, Self
 
@@ -14,7 +14,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from plastica import _parameters
 from plastica._c.data import Task
 from plastica._c.train import Feed
-from plastica._data import Data, is_table, matrix
+from plastica._data import Data, has_shape, is_table, matrix
 from plastica._library import DivergedError
 from plastica._model import FilePath, Model
 from plastica._monitor import History, Monitor
@@ -22,13 +22,14 @@ from plastica._predictor import Doubles
 from plastica._trainer import Callback, OwnRule, Trainer
 from plastica._views import Floats
 from plastica.probes import Readings
+from plastica.stepper import Stepper
 
 
 @dataclass(eq=False, repr=False)
 class Estimator(BaseEstimator, metaclass=ABCMeta):  # type: ignore[misc]
     """The parameters are described in docs/python.md. None asks for the library's default."""
 
-    hidden: Sequence[int] | int | None = (256, 256)
+    hidden: Sequence[int] | int | None = _parameters.DEFAULT_HIDDEN
     net: str | None = None
     rule: str | OwnRule | None = "backprop"
     rule_options: Mapping[str, object] | None = None
@@ -49,6 +50,10 @@ class Estimator(BaseEstimator, metaclass=ABCMeta):  # type: ignore[misc]
     warmup: float | None = None
     shuffle: bool = True
     scale: bool = True
+    layout: str | None = None
+    unroll: int | None = None
+    crop: int | None = None
+    flip: bool = False
     early_stopping: bool = False
     validation_fraction: float | None = None
     patience: int | None = None
@@ -113,6 +118,8 @@ class Estimator(BaseEstimator, metaclass=ABCMeta):  # type: ignore[misc]
 
     def _restore(self, model: Model, inputs: Mapping[str, Any]) -> None:
         """Sets what `fit` learns of the data."""
+        if model.layout != "columns":
+            return
         columns = inputs["columns"]
         self.n_features_in_ = len(columns) if inputs["kind"] == "table" else columns
         if inputs.get("header"):
@@ -200,7 +207,7 @@ class Estimator(BaseEstimator, metaclass=ABCMeta):  # type: ignore[misc]
         return training, validation
 
     def _new_model(self, data: Data, seed: int, **options: Any) -> Model:
-        options |= _parameters.model_options(self._settings())
+        options |= _parameters.model_options(self._settings(), data.has_shape)
         return Model(data, task=self._task, seed=seed, **options)
 
     def _train_options(self) -> dict[str, Any]:
@@ -225,11 +232,19 @@ class Estimator(BaseEstimator, metaclass=ABCMeta):  # type: ignore[misc]
     # ---- Data ----
 
     def _data(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None) -> Data:
-        return Data(self._inputs(X), self._targets(y), sample_weight)
+        inputs, targets = self._inputs(X), self._targets(X, y)
+        if self.__sklearn_is_fitted__():
+            return self._model.data(inputs, targets, sample_weight)
+        return Data(inputs, targets, sample_weight, self.layout)
+
+    def _layout(self) -> str | None:
+        return self._model.layout if self.__sklearn_is_fitted__() else self.layout
 
     def _inputs(self, X: Any) -> Any:
         """Checks X against what `fit` saw, or in `fit` remembers it."""
         reset = not self.__sklearn_is_fitted__()
+        if has_shape(X, self._layout()):
+            return X  # which the library checks
         if is_table(X):
             if reset or not hasattr(self, "feature_names_in_"):  # else the library matches by name
                 validate_data(self, X, reset=reset, skip_check_array=True)
@@ -243,12 +258,27 @@ class Estimator(BaseEstimator, metaclass=ABCMeta):  # type: ignore[misc]
         """Remembers what the targets of a new model are."""
 
     @abstractmethod
-    def _targets(self, y: Any) -> Any:
+    def _targets(self, X: Any, y: Any) -> Any:
         """Checks y against that, and gives it as `Data` takes it."""
 
-    def _outputs(self, X: Any) -> Doubles:
+    # ---- Predicting ----
+
+    def _predict(self, X: Any, read: Callable[[Doubles], Any]) -> Any:
+        """What `read` makes of the outputs; with a target at each step, for each sequence."""
+        model, threads = self._fitted_model(), _parameters.threads(self.n_jobs)
+        if model.predicts_steps:
+            return model.predict_steps(X, read, threads, self.device)
+        return read(model.predict(self._inputs(X), threads, self.device))
+
+    def _evaluate(self, X: Any, y: Any, sample_weight: ArrayLike | None = None) -> dict[str, float]:
+        if sample_weight is not None:
+            raise ValueError("a score over steps takes no sample_weight")
         model = self._fitted_model()
-        return model.predict(self._inputs(X), _parameters.threads(self.n_jobs), self.device)
+        return model.evaluate(self._data(X, y, None), _parameters.threads(self.n_jobs), self.device)
+
+    def stepper(self) -> Stepper:
+        """For a sequence that arrives one step at a time."""
+        return Stepper(self._fitted_model())
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

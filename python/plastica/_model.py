@@ -6,7 +6,7 @@ import os
 import tempfile
 import threading
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any, Self
 
@@ -14,9 +14,10 @@ import numpy as np
 
 from plastica._c.data import Task
 from plastica._c.model import ModelOptions
-from plastica._data import TYPES, Data
+from plastica._data import TYPES, Data, has_shape
 from plastica._library import Handle, call, decode, filled, lib, texts
 from plastica._predictor import Doubles, Predictor
+from plastica._sequences import regrouped
 from plastica._views import Floats, tensors_of
 
 FilePath = str | os.PathLike[str]
@@ -64,6 +65,8 @@ class Model:
         self._idle: dict[tuple[int | None, str | None], list[Predictor]] = defaultdict(list)
         self.lock = threading.RLock()  # held by whoever trains it, or reads its record of training
         self.task = Task(lib.model_task(self))
+        self.layout = decode(lib.model_layout(self))
+        self.predicts_steps = bool(lib.model_predicts_steps(self))
         outputs = range(lib.model_outputs(self))
         self.output_names = [decode(lib.model_output_name(self, i)) for i in outputs]
 
@@ -86,16 +89,29 @@ class Model:
         """Writable views of the weights, by name."""
         return tensors_of(self._handle, lib.model_tensor)
 
+    def data(self, inputs: Any, targets: Any = None, weights: Any = None) -> Data:
+        """Reads them as the training data was read. Pictures may have been flattened."""
+        flattened = self.layout.startswith("pictures") and not has_shape(inputs, None)
+        return Data(inputs, targets, weights, "columns" if flattened else self.layout)
+
+    def predict_steps(
+        self, inputs: Any, read: Callable[[Doubles], Any], threads: int | None, device: str | None
+    ) -> Any:
+        """What `read` makes of the outputs at each step, sequence by sequence."""
+        data = self.data(inputs)
+        return regrouped(read(self.predict(data, threads, device)), data.lengths(), inputs)
+
     def predict(
         self, inputs: Any, threads: int | None = None, device: str | None = None
     ) -> Doubles:
-        """The outputs [rows, outputs] for a `Data`, or for what one can be made of."""
+        """The outputs [rows or steps, outputs] for a `Data`, or for what one can be made of."""
         idle = self._idle[threads, device]
         predictor = self._take(idle, threads, device)
         try:
-            if type(inputs) is np.ndarray and inputs.shape[:-1] == (1,) and inputs.dtype in TYPES:
+            is_row = type(inputs) is np.ndarray and inputs.shape[:-1] == (1,)
+            if is_row and self.layout == "columns" and inputs.dtype in TYPES:
                 return predictor.predict_row(inputs)
-            return predictor.predict(inputs if isinstance(inputs, Data) else Data(inputs))
+            return predictor.predict(inputs if isinstance(inputs, Data) else self.data(inputs))
         finally:
             idle.append(predictor)
 

@@ -12,6 +12,7 @@ from plastica._model import net_text
 
 Parameters = Mapping[str, Any]
 
+DEFAULT_HIDDEN = (256, 256)
 DEFAULT_VALIDATION_FRACTION = 0.1
 DEFAULT_PATIENCE = 10
 
@@ -27,13 +28,24 @@ _RECORDED = {
     "weight_decay": "decay",
     "clip": "clip",
     "warmup": "warmup",
+    "unroll": "unroll",
+    "crop": "crop",
+    "flip": "flip",
 }
 
 # The library would take 0 for "the default" in the first, and names the second in its own way.
-_POSITIVE = ("epochs", "batch_size", "learning_rate", "clip", "patience", "validation_fraction")
-_NOT_NEGATIVE = ("momentum", "weight_decay", "warmup")
+_POSITIVE = (
+    "epochs",
+    "unroll",
+    "batch_size",
+    "learning_rate",
+    "clip",
+    "patience",
+    "validation_fraction",
+)
+_NOT_NEGATIVE = ("momentum", "weight_decay", "warmup", "crop")
 _WHOLE = ("epochs", "batch_size", "patience", "n_jobs")
-_FLAGS = ("shuffle", "scale", "early_stopping", "warm_start")
+_FLAGS = ("shuffle", "flip", "scale", "early_stopping", "warm_start")
 
 _HIDDEN_LAYER = re.compile(r"dense (\d+), ([\w-]+), ")
 
@@ -91,8 +103,11 @@ def _default_net(rule: object) -> str | None:
     return None if net is None else decode(net)
 
 
-def model_options(parameters: Parameters) -> dict[str, Any]:
-    net = _net(parameters["net"], parameters["hidden"], parameters["activation"])
+def model_options(parameters: Parameters, has_shape: bool = False) -> dict[str, Any]:
+    """The default `hidden` is for columns. Pictures and sequences have nets of their own."""
+    hidden, activation = parameters["hidden"], parameters["activation"]
+    untouched = isinstance(hidden, tuple) and hidden == DEFAULT_HIDDEN and activation is None
+    net = _net(parameters["net"], None if has_shape and untouched else hidden, activation)
     return {
         "net": _default_net(parameters.get("rule")) if net is None else net,
         "loss": parameters["loss"],
@@ -149,6 +164,8 @@ def _shape_from(net: str) -> dict[str, Any]:
 def restored(description: Mapping[str, Any]) -> dict[str, Any]:
     """The parameters that a model's description tells."""
     parameters = _shape_from(description["net"]) | {"loss": description["loss"]}
+    if (layout := description["transform"]["inputs"]["kind"]) not in ("table", "array"):
+        parameters["layout"] = layout
     record = description["training"] or {}
     parameters |= {name: record[key] for name, key in _RECORDED.items() if record.get(key)}
     return parameters | {

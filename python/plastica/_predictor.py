@@ -1,6 +1,7 @@
 """A workspace that runs a model, for one caller at a time."""
 
 import ctypes
+import warnings
 from typing import Any
 
 import numpy as np
@@ -8,11 +9,17 @@ from numpy.typing import NDArray
 
 from plastica._c.base import Error
 from plastica._c.predict import PredictOptions
-from plastica._c.train import Score
+from plastica._c.train import Remarks, Score
 from plastica._data import Data, array_struct, pointer_to
 from plastica._library import Handle, call, exception, filled, lib, shared_library
 
 Doubles = NDArray[np.float64]
+
+
+def warn_of_unseen(symbols: int) -> None:
+    if symbols:
+        message = f"the model never saw {symbols} of these symbols, and reads them as blanks"
+        warnings.warn(message, stacklevel=3)
 
 
 class Predictor(Handle):
@@ -20,16 +27,19 @@ class Predictor(Handle):
         options = filled(PredictOptions, threads=threads, device=device)
         call(lib.predictor_create, model, options, self._own(lib.predictor_free, borrowed=model))
         self._outputs = int(lib.model_outputs(model))
+        self._model = model
         self._row: NDArray[Any] = np.empty(0)
 
     def predict(self, data: Data) -> Doubles:
-        outputs = np.empty((len(data), self._outputs))
-        call(lib.predict, self, data, pointer_to(outputs), None)
+        outputs = np.empty((lib.predicted_rows(self._model, data), self._outputs))
+        call(lib.predict, self, data, pointer_to(outputs), remarks := Remarks())
+        warn_of_unseen(remarks.unseen_symbols)
         return outputs
 
     def evaluate(self, data: Data) -> Score:
         score = Score()
         call(lib.evaluate, self, data, score)
+        warn_of_unseen(score.remarks.unseen_symbols)
         return score
 
     def predict_row(self, row: NDArray[Any]) -> Doubles:

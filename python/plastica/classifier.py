@@ -11,10 +11,12 @@ from sklearn.utils.metaestimators import available_if
 
 from plastica._c.data import Task
 from plastica._classes import Classes, checked_labels
-from plastica._data import Data, Labels, is_table
+from plastica._data import Data, Labels, Steps, has_shape, is_table
 from plastica._estimator import Estimator
 from plastica._model import Model
 from plastica._predictor import Doubles
+from plastica._sequences import axes_of, is_nested, is_ragged, joined, real_steps
+from plastica.stepper import Stepper
 
 
 def _gives_probabilities(classifier: "Classifier") -> bool:
@@ -55,31 +57,64 @@ class Classifier(ClassifierMixin, Estimator):  # type: ignore[misc]
             raise ValueError(f"classes={classes!r} differs from the model's, {self.classes_!r}")
         return self._feed(X, y, sample_weight)
 
-    def predict(self, X: Any) -> NDArray[Any]:
-        best = self._scores(X).argmax(axis=1)
-        return np.asarray(self.classes_[best])
+    def predict(self, X: Any) -> Any:
+        """A label for each row; or for each sequence, one for each of its steps."""
+        return self._predict(X, lambda outputs: self.classes_[self._scores(outputs).argmax(axis=1)])
 
     @available_if(_gives_probabilities)  # type: ignore[untyped-decorator]
-    def predict_proba(self, X: Any) -> Doubles:
-        """[rows, classes], in the order of `classes_`."""
-        return self._scores(X)
+    def predict_proba(self, X: Any) -> Any:
+        """[rows, classes], in the order of `classes_`; or [steps, classes] for each sequence."""
+        return self._predict(X, self._scores)
 
     @available_if(lambda self: not _gives_probabilities(self))  # type: ignore[untyped-decorator]
-    def decision_function(self, X: Any) -> Doubles:
+    def decision_function(self, X: Any) -> Any:
         """The scores under a loss without probabilities; of two classes, the second's lead."""
-        scores = self._scores(X)
+        return self._predict(X, self._decisions)
+
+    def score(self, X: Any, y: Any, sample_weight: ArrayLike | None = None) -> float:
+        """The accuracy, over the rows or over their steps."""
+        if self._fitted_model().predicts_steps:
+            return self._evaluate(X, y, sample_weight)["accuracy"]
+        return float(super().score(X, y, sample_weight))
+
+    def stepper(self) -> Stepper:
+        return Stepper(self._fitted_model(), self._places)
+
+    def _scores(self, outputs: Doubles) -> Doubles:
+        return outputs[:, self._places]
+
+    def _decisions(self, outputs: Doubles) -> Doubles:
+        scores = self._scores(outputs)
         return scores[:, 1] - scores[:, 0] if len(self.classes_) == 2 else scores
 
-    def _scores(self, X: Any) -> Doubles:
-        return self._outputs(X)[:, self._places]
+    def _step_labels(self, X: Any, y: Any) -> Steps | None:
+        """Those of the real steps, if `y` has a row of labels for each sequence."""
+        layout = self._layout()
+        if not has_shape(X, layout) or axes_of(y) < 2 or str(layout).startswith("pictures"):
+            return None
+        if is_ragged(y):
+            return Steps(*joined(y, "labels"))
+        labels = np.array(list(y) if is_nested(y) else y)
+        if labels.shape[1] == 1 and not (
+            self.__sklearn_is_fitted__() and self._model.predicts_steps
+        ):
+            return None
+        lengths = Data(X, layout=layout or "sequences").lengths()
+        if len(labels) != len(lengths) or labels.shape[1] < lengths.max():
+            return Steps(*joined(labels, "labels"))  # for `Data` to refuse
+        return Steps(labels[real_steps(lengths, labels.shape[1])], lengths)
 
     def _learn_targets(self, X: Any, y: Any) -> None:
-        self._classes = Classes.of(checked_labels(y), in_table=is_table(X))
+        steps = self._step_labels(X, y)
+        labels = checked_labels(y if steps is None else steps.values)
+        self._classes = Classes.of(labels, in_table=is_table(X))
         self._listed = None
 
-    def _targets(self, y: Any) -> Labels:
-        indices = self._classes.indices_of(checked_labels(y))
-        return Labels(getattr(y, "name", None), indices, self._classes.texts)
+    def _targets(self, X: Any, y: Any) -> Labels:
+        steps = self._step_labels(X, y)
+        indices = self._classes.indices_of(checked_labels(y if steps is None else steps.values))
+        cells = indices if steps is None else Steps(indices, steps.lengths)
+        return Labels(getattr(y, "name", None), cells, self._classes.texts)
 
     def _new_model(self, data: Data, seed: int, **options: Any) -> Model:
         model = super()._new_model(data, seed, classes=self._listed, **options)

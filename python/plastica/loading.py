@@ -7,14 +7,17 @@ from plastica.classifier import Classifier
 from plastica.learned_encoder import LearnedEncoder
 from plastica.regressor import Regressor
 from plastica.sparse_coder import SparseCoder
+from plastica.text_model import TextModel
 
 
-def load(path: FilePath) -> Classifier | Regressor | SparseCoder | LearnedEncoder:
+def load(path: FilePath) -> Classifier | Regressor | TextModel | SparseCoder | LearnedEncoder:
     """The model, dictionary or encoder in a file, whether Python, C or the command wrote it."""
     if lib.is_dictionary_file(_encoded_path(path)):
         return SparseCoder.load(path)
     if lib.is_encoder_file(_encoded_path(path)):
         return LearnedEncoder.load(path)
     model = Model.load(path)
+    if model.layout == "text":
+        return TextModel._from_model(model)
     kind = Classifier if model.task == Task.CLASSES else Regressor
     return kind._from_model(model)

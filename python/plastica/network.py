@@ -15,11 +15,11 @@ from plastica._data import Data
 from plastica._library import lib
 from plastica._model import FilePath, Model
 from plastica._monitor import History, Monitor
-from plastica._predictor import Doubles
 from plastica._trainer import Callback, Progress, Trainer
 from plastica._views import Floats
 from plastica.probes import Readings
 from plastica.rule import Rule, count
+from plastica.stepper import Stepper
 
 Key = TypeVar("Key")
 
@@ -36,6 +36,9 @@ class Training(TypedDict, total=False):
     clip: float
     batch_size: int
     shuffle: bool
+    unroll: int
+    crop: int
+    flip: bool
     frozen: Sequence[int]
     watch: bool
     random_state: int
@@ -70,17 +73,23 @@ class Network:
 
     Inputs are [rows, inputs], and targets [rows, outputs]; with `classify`, the targets are labels
     from 0 to `outputs - 1`. A vector of inputs is one row.
+
+    `inputs` may be the shape of a picture, (height, width, channels), or of a sequence,
+    (steps, channels), which need not be every sequence's length. With `symbols`, each step is a
+    whole number below `channels`. With `each_step`, each step has its own target.
     """
 
     def __init__(
         self,
-        inputs: int,
+        inputs: int | Sequence[int],
         outputs: int,
         hidden: Sequence[int] | int = (),
         *,
         activation: str | None = None,
         net: str | None = None,
         classify: bool = False,
+        symbols: bool = False,
+        each_step: bool = False,
         loss: str | None = None,
         init: str | None = None,
         **training: Unpack[Training],
@@ -90,10 +99,11 @@ class Network:
         loss = loss or ("cross-entropy" if classify else "squared")
         shape = {"hidden": hidden, "activation": activation, "net": net, "loss": loss, "init": init}
         training["random_state"] = _parameters.seed(training.get("random_state"))
+        blank = _blank_rows(inputs, count("outputs", outputs), classify, symbols, each_step)
         model = Model(
-            _blank_row(inputs, outputs, classify),
+            blank,
             task=Task.CLASSES if classify else Task.REGRESSION,
-            classes=map(str, range(outputs)) if classify else None,
+            classes=map(str, range(outputs)) if classify and len(blank) == 1 else None,
             seed=training["random_state"],
             **_parameters.model_options(shape | {"scale": False}),
         )
@@ -125,7 +135,7 @@ class Network:
 
     def step(self, x: ArrayLike, y: ArrayLike) -> float:
         """Takes one step on all these rows. Returns their mean loss before it."""
-        return self._trainer.feed(_rows(x, y), Feed.STEP)
+        return self._trainer.feed(self._rows(x, y), Feed.STEP)
 
     def changes(self, x: ArrayLike, y: ArrayLike) -> dict[str, Floats]:
         """The mean descent direction that `step` would hand to the optimiser, by tensor name.
@@ -134,16 +144,16 @@ class Network:
         """
         self._need_watch("changes")
         with self._model.lock:
-            self._trainer.feed(_rows(x, y), Feed.TRIAL)
+            self._trainer.feed(self._rows(x, y), Feed.TRIAL)
             return {name: change.copy() for name, change in self._matching(r"(.+)\.change")}
 
     def probe(self, x: ArrayLike, y: ArrayLike) -> Readings:
         """What the probes read of the step that up to 256 of these rows would cause."""
-        return self._trainer.probe(_rows(x, y))
+        return self._trainer.probe(self._rows(x, y))
 
     def trace(self, x: ArrayLike, y: ArrayLike) -> str:
         """The step that these rows would cause, number by number, for a tiny net."""
-        return self._trainer.trace(_rows(x, y))
+        return self._trainer.trace(self._rows(x, y))
 
     def fit(
         self, x: ArrayLike, y: ArrayLike, epochs: int = 1, callbacks: Sequence[Callback] = ()
@@ -152,7 +162,7 @@ class Network:
 
         Callbacks follow each epoch. They may use and change the network, and return False to stop.
         """
-        data = _rows(x, y)
+        data = self._rows(x, y)
         history: History = []
         monitor = Monitor(history, callbacks, bar=False)
         for epoch in range(1, count("epochs", epochs) + 1):
@@ -165,12 +175,23 @@ class Network:
                 break
         return history
 
-    def predict(self, x: ArrayLike) -> Doubles:
-        """The outputs [rows, outputs], or a vector for a vector. Classes get probabilities."""
+    def predict(self, x: Any) -> Any:
+        """The outputs [rows, outputs], or a vector for a vector. Classes get probabilities.
+
+        With `each_step`, each sequence gets [steps, outputs].
+        """
+        if self._model.predicts_steps:
+            return self._model.predict_steps(x, np.asarray, self._threads, self._device)
+        if self._model.layout != "columns":
+            return self._model.predict(x, self._threads, self._device)
         inputs = np.asarray(x)
         if inputs.ndim == 1:
             return self._model.predict(inputs[None], self._threads, self._device)[0, :]
         return self._model.predict(inputs, self._threads, self._device)
+
+    def stepper(self) -> Stepper:
+        """For a sequence that arrives one step at a time."""
+        return Stepper(self._model)
 
     # ---- Tensors ----
 
@@ -246,6 +267,14 @@ class Network:
         self._model, self._trainer, self._training = model, trainer, training
         self._threads, self._device, self._watches = options["threads"], options["device"], watch
 
+    def _rows(self, x: Any, y: Any) -> Data:
+        if self._model.layout != "columns":
+            return self._model.data(x, y)
+        inputs = np.asarray(x)
+        if inputs.ndim == 1:
+            inputs, y = inputs[None], np.reshape(y, (1, -1))
+        return self._model.data(inputs, y)
+
     def _matching(self, pattern: str) -> Iterator[tuple[str, Floats]]:
         """The tensors whose names match, each with the pattern's group."""
         for name, tensor in self.tensors.items():
@@ -278,12 +307,32 @@ def _with_recorded(given: Training, model: Model) -> Training:
     return cast("Training", recorded | given)
 
 
-def _blank_row(inputs: int, outputs: int, classify: bool) -> Data:
+def _blank_rows(
+    inputs: int | Sequence[int], outputs: int, classify: bool, symbols: bool, each_step: bool
+) -> Data:
     """What tells the library a model's sizes."""
-    row, targets = np.zeros((1, count("inputs", inputs))), count("outputs", outputs)
-    return Data(row, [0] if classify else np.zeros((1, targets)))
-
-
-def _rows(x: ArrayLike, y: ArrayLike) -> Data:
-    inputs = np.asarray(x)
-    return Data(inputs[None], np.reshape(y, (1, -1))) if inputs.ndim == 1 else Data(inputs, y)
+    shape = [
+        count("inputs", size) for size in (inputs if isinstance(inputs, Sequence) else [inputs])
+    ]
+    if len(shape) not in (1, 2, 3) or ((symbols or each_step) and len(shape) != 2):
+        raise ValueError(
+            "inputs must be a number, (height, width, channels) or (steps, channels); symbols "
+            f"and each_step need the last, not {inputs!r}"
+        )
+    if len(shape) != 2:
+        layout = "columns" if len(shape) == 1 else "pictures"
+        targets = [0] if classify else np.zeros((1, outputs))
+        return Data(np.zeros((1, *shape)), targets, layout=layout)
+    # A fixed length takes several rows, which must show each symbol and each class.
+    steps, channels = shape
+    rows = max(2, outputs if classify else 0, -(-channels // steps) if symbols else 0)
+    x = (
+        np.arange(rows * steps).reshape(rows, steps) % channels
+        if symbols
+        else np.zeros((rows, *shape), np.float32)
+    )
+    y = np.arange(rows)[:, None] % outputs if classify else np.zeros((rows, outputs))
+    y = np.repeat(y[:, None], steps if each_step else 1, axis=1)
+    return Data(
+        x, y if each_step or steps > 1 else y[:, 0], layout="symbols" if symbols else "sequences"
+    )

@@ -9,10 +9,10 @@ from sklearn.base import RegressorMixin
 from sklearn.utils import check_array
 
 from plastica._c.data import Task
-from plastica._data import is_pandas
+from plastica._data import Data, has_shape, is_pandas
 from plastica._estimator import Estimator
 from plastica._model import Model
-from plastica._predictor import Doubles
+from plastica._sequences import axes_of, is_nested, is_ragged
 
 
 def _checked_numbers(y: Any) -> Any:
@@ -35,19 +35,35 @@ class Regressor(RegressorMixin, Estimator):  # type: ignore[misc]
             self._learn_targets(X, y)
         return self._feed(X, y, sample_weight)
 
-    def predict(self, X: Any) -> Doubles:
-        """[rows] for one target, and [rows, targets] for several."""
-        outputs = self._outputs(X)
-        return outputs[:, 0] if self.n_outputs_ == 1 else outputs
+    def predict(self, X: Any) -> Any:
+        """[rows] for one target, and [rows, targets] for several; or the same for each sequence."""
+        return self._predict(X, lambda outputs: outputs[:, 0] if self.n_outputs_ == 1 else outputs)
+
+    def score(self, X: Any, y: Any, sample_weight: ArrayLike | None = None) -> float:
+        """R², over the rows or over their steps."""
+        if self._fitted_model().predicts_steps:
+            return self._evaluate(X, y, sample_weight)["r2"]
+        return float(super().score(X, y, sample_weight))
+
+    def _may_have_steps(self, X: Any, y: Any) -> bool:
+        return has_shape(X, self._layout()) and axes_of(y) > 1
 
     def _learn_targets(self, X: Any, y: Any) -> None:
-        self.n_outputs_ = _checked_numbers(y)[0].size
+        if not self._may_have_steps(X, y):
+            self.n_outputs_ = _checked_numbers(y)[0].size
 
-    def _targets(self, y: Any) -> Any:
+    def _targets(self, X: Any, y: Any) -> Any:
+        if self._may_have_steps(X, y):  # the library tells, and checks them
+            return y if is_ragged(y) else np.array(list(y) if is_nested(y) else y, float)
         numbers = _checked_numbers(y)
         if (outputs := numbers[0].size) != self.n_outputs_:
             raise ValueError(f"y has {outputs} columns, but the model predicts {self.n_outputs_}")
         return y.astype(float) if is_pandas(y) else numbers
+
+    def _new_model(self, data: Data, seed: int, **options: Any) -> Model:
+        model = super()._new_model(data, seed, **options)
+        self.n_outputs_ = len(model.output_names)
+        return model
 
     def _restore(self, model: Model, inputs: Mapping[str, Any]) -> None:
         super()._restore(model, inputs)

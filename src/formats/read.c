@@ -10,22 +10,8 @@
 #include "formats/picture.h"
 
 #define TASK_PREFIX "task:"
-#define MAGIC(bytes) bytes, sizeof(bytes) - 1
 
 enum { LONGEST_HEADER = 4096 };
-
-/* Files that people try, and what to tell them. */
-static const struct {
-    const char *magic;
-    size_t size;
-    const char *advice;
-} foreign[] = {
-    {MAGIC("PK\x03\x04"), "is a zip archive, such as .npz or .xlsx; save each array with "
-                          "numpy.save, or the sheet as CSV"},
-    {MAGIC("\0\0\x08"), "is an IDX file; give the folder that holds the images and the labels"},
-    {MAGIC("\xff\xfe"), "is UTF-16 text; save it as UTF-8"},
-    {MAGIC("\xfe\xff"), "is UTF-16 text; save it as UTF-8"},
-};
 
 static bool is_named_as_table(const char *name) {
     static const char *const endings[] = {".csv", ".tsv", ".csv.gz", ".tsv.gz"};
@@ -79,12 +65,9 @@ static pla_status read_characters(pla_stream *stream, const pla_read_options *op
 
 static pla_status read_file(pla_stream *stream, const pla_read_options *options, pla_data **data,
                             pla_error *error) {
-    for (size_t i = 0; i < PLA_COUNT(foreign); i++)
-        if (pla_stream_starts_with(stream, foreign[i].magic, foreign[i].size))
-            return PLA_FAIL(error, PLA_ERROR_DATA, "%s %s", stream->name, foreign[i].advice);
+    PLA_TRY(pla_refuse_foreign(stream, error));
     /* A file that is named as NumPy's, but is not, gets that reader's refusal. */
-    if (pla_stream_starts_with(stream, MAGIC(PLA_NPY_MAGIC)) ||
-        pla_has_suffix(stream->name, ".npy"))
+    if (PLA_STARTS_WITH(stream, PLA_NPY_MAGIC) || pla_has_suffix(stream->name, ".npy"))
         return pla_read_npy(stream, options, data, error);
     if (pla_is_image(stream))
         return pla_read_picture_file(stream, options, data, error);

@@ -1,0 +1,48 @@
+"""Running a model on a sequence that arrives one step at a time."""
+
+import threading
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from plastica._data import pointer_to
+from plastica._library import Handle, call, lib
+from plastica._model import Model
+from plastica._predictor import Doubles, warn_of_unseen
+
+
+class Stepper(Handle):
+    """A model's `stepper()` makes one. It reads the weights at each sequence's first step."""
+
+    def __init__(self, model: Model, places: NDArray[np.intp] | None = None) -> None:
+        call(lib.stepper_create, model, self._own(lib.stepper_free, borrowed=model))
+        inputs = model.describe()["transform"]["inputs"]
+        self._reads_characters = "characters" in inputs
+        self._inputs = np.empty(inputs.get("columns", 1))
+        self._outputs = np.empty(len(model.output_names))
+        self._places = np.arange(len(self._outputs)) if places is None else places
+        self._arguments = pointer_to(self._inputs), pointer_to(self._outputs)
+        self._remarks = lib.stepper_remarks(self).contents
+        self._lock = threading.Lock()
+
+    def step(self, x: ArrayLike) -> Doubles:
+        """Takes a step's channels, a symbol or a character. Returns the outputs for all so far."""
+        if self._reads_characters:
+            if not isinstance(x, str) or len(x) != 1:
+                raise ValueError(f"a step of this model is one character, not {x!r}")
+            x = ord(x)
+        if (size := np.size(x)) != len(self._inputs):
+            raise ValueError(
+                f"the step has {size} numbers, but the model takes {len(self._inputs)}"
+            )
+        with self._lock:
+            self._inputs[:] = np.ravel(x)
+            unseen = self._remarks.unseen_symbols
+            call(lib.stepper_step, self, *self._arguments)
+            warn_of_unseen(self._remarks.unseen_symbols - unseen)
+            return self._outputs[self._places]
+
+    def reset(self) -> None:
+        """The next step is the first of a new sequence."""
+        with self._lock:
+            lib.stepper_reset(self)
