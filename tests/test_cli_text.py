@@ -6,7 +6,11 @@ from plastica import load
 
 VERSE = "Tyger Tyger, burning bright,\nIn the forests of the night;\nWhat immortal hand or eye ☃\n"
 TINY = "--net", "embedding 6, gru 12", "--rate", 0.03
-NAMES = [(stem + end, end) for stem in map("".join, zip("abcdefghijkl", "mnopqrstuvwé", strict=True)) for end in ("ov", "vo")]
+NAMES = [
+    (stem + end, end)
+    for stem in map("".join, zip("abcdefghijkl", "mnopqrstuvwé", strict=True))
+    for end in ("ov", "vo")
+]
 
 
 @pytest.fixture(scope="module")
@@ -34,7 +38,9 @@ def test_generate_goes_on_from_the_prompt(plastica, poem):
     _, model = poem
     greedy = plastica("generate", model, "--prompt", VERSE[:20], "--temperature", 0, "--length", 60)
     assert greedy.stdout == VERSE[:80] + "\n"
-    hot = [plastica.json("generate", model, "--temperature", 3, "--seed", n)["text"] for n in (1, 2)]
+    hot = [
+        plastica.json("generate", model, "--temperature", 3, "--seed", n)["text"] for n in (1, 2)
+    ]
     assert hot[0] == load(model).generate(temperature=3, random_state=1) != hot[1]
     assert "1 symbol that training never saw" in plastica("generate", model, "--prompt", "Q").stderr
 
@@ -53,7 +59,9 @@ def test_a_text_as_windows_saves_it_scores_the_same(plastica, poem, tmp_path):
 
 
 def test_a_table_is_not_taken_for_a_text(plastica, tmp_path):
-    (path := tmp_path / "table.txt").write_text('colour\tkind\nred\tplum\ngr"een\tlime\nred\tplum\n')
+    (path := tmp_path / "table.txt").write_text(
+        'colour\tkind\nred\tplum\ngr"een\tlime\nred\tplum\n'
+    )
     assert "stray quote" in plastica.error("train", path)
     assert "characters" in plastica("train", path, "--layout", "text", "--epochs", 1).stdout
 
@@ -121,7 +129,10 @@ def test_padded_arrays_get_a_line_for_each_real_step(plastica, tmp_path):
 def test_inspect_prints_each_item_with_its_shape(plastica, idx_folder, poem, tmp_path):
     net = "a: conv 1 2 pad=same, relu, conv 1 2 pad=same tie=a, add a, conv 5 2, maxpool all"
     plastica("train", idx_folder, "--net", net, "--epochs", 1, "-o", tmp_path / "model")
-    lines = {" ".join(line.split()) for line in plastica("inspect", tmp_path / "model").stdout.splitlines()}
+    lines = {
+        " ".join(line.split())
+        for line in plastica("inspect", tmp_path / "model").stdout.splitlines()
+    }
     assert lines >= {
         "input [3, 4, 1]",
         "layer1 a: conv 1 2 pad=same [3, 4, 1] 5",

@@ -96,9 +96,11 @@ def test_crops_and_flips_happen_at_each_step_of_training_alone():
 
 
 def test_a_net_whose_layers_cannot_fit_is_refused():
-    X = np.zeros((200, 512, 512), np.uint8)
+    X = np.zeros((200, 64, 64), np.uint8)
     with pytest.raises(MemoryError, match="too large at a batch of 200"):
-        Classifier(net="conv 1000 1, relu, conv 1000 1, avgpool all", batch_size=200).fit(X, [0, 1] * 100)
+        Classifier(
+            net="conv 60000 1, relu, conv 1 1, conv 60000 1, avgpool all", batch_size=200
+        ).fit(X, [0, 1] * 100)
 
 
 # ---- Folders ----
@@ -110,7 +112,7 @@ def test_a_folder_trains_as_its_array_does(plastica, tmp_path):
     save_pictures(tmp_path / "set/test", *stripes(10, seed=1))
     (tmp_path / "set/train/row/notes.doc").write_text("stray")
     (tmp_path / "set/train/row/._00.png").write_text("a Mac's")
-    options = "--net", SMALL, "--epochs", 60, "-o", tmp_path / "model"
+    options = "--net", SMALL, "--epochs", 300, "-o", tmp_path / "model"
     done = plastica("train", tmp_path / "set", *options)
     assert "100.00%" in done.stdout
     assert "on 10 test rows" in done.stdout
@@ -148,7 +150,9 @@ def test_resizing_is_pillows_bilinear_fit(plastica, tmp_path, size):
     _, [row] = plastica.predictions(tmp_path / "model", tmp_path / "picture.png")
     (height, width), span = size, min(size[0] / 10, size[1] / 12)
     box = np.array([width - 12 * span, height - 10 * span, width + 12 * span, height + 10 * span])
-    wanted = Image.fromarray(picture.astype(np.float32)).resize((12, 10), Image.BILINEAR, [*box / 2])
+    wanted = Image.fromarray(picture.astype(np.float32)).resize(
+        (12, 10), Image.BILINEAR, [*box / 2]
+    )
     np.testing.assert_allclose(np.array(row[:-1], float), np.ravel(wanted), atol=0.51)
 
 

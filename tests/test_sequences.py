@@ -249,7 +249,11 @@ def test_characters_are_drawn_with_their_tempered_chances(temperature):
     wanted = np.array([0.6, 0.3, 0.1]) ** (1 / temperature)
     shares = [text.count(character) / 20000 for character in "abc"]
     np.testing.assert_allclose(shares, wanted / wanted.sum(), atol=0.015)
-    assert text[:50] == model.generate("", 50, temperature, 1) != model.generate("", 50, temperature, 2)
+    assert (
+        text[:50]
+        == model.generate("", 50, temperature, 1)
+        != model.generate("", 50, temperature, 2)
+    )
 
 
 def test_a_text_can_be_fed_in_parts():

@@ -78,6 +78,8 @@ pla_status pla_take_text_column(pla_data *parts, pla_spellings spellings,
     } else {
         column = pla_find_free_text(parts);
     }
+    if (column != PLA_NO_COLUMN && !known) /* such a model knows no places of columns */
+        parts->table.target_chosen = true;
     return column == PLA_NO_COLUMN
                ? PLA_OK
                : take_column(parts, spellings.text, spellings.width, column, error);
