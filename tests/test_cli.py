@@ -106,7 +106,7 @@ def test_inspect_tells_the_columns_the_layers_and_the_training(plastica, fruit_m
     assert ["numbers", "weight,", "noise"] in lines
     assert ["categories", "colour", "(2)"] in lines
     assert ["classes", "lime,", "melon,", "plum"] in lines
-    assert ["layer2", "dense", "3", "27"] in lines
+    assert ["layer2", "dense", "3", "[3]", "27"] in lines
     assert ["rule", "backprop"] in lines
     assert ["epochs", "100"] in lines
 

@@ -157,4 +157,14 @@ def test_an_array_of_another_width(plastica, idx_folder, tmp_path):
     np.save(tmp_path / "wide.npy", np.zeros((2, 13)))
     message = plastica.error("predict", "model", "wide.npy", cwd=tmp_path)
     assert "wide.npy" in message
-    assert {"12", "13"} <= set(re.findall(r"\d+", message))
+    assert "rows of 13 columns, but the model takes pictures of 3 by 4" in message
+
+
+def test_pictures_may_come_flattened_or_as_a_table(plastica, idx_folder, table, tmp_path):
+    plastica("train", idx_folder, "--epochs", 1, "-o", model := tmp_path / "model")
+    pixels = np.random.default_rng(0).integers(0, 256, (5, 12))
+    np.save(tmp_path / "whole.npy", pixels.reshape(5, 3, 4))
+    np.save(tmp_path / "flat.npy", pixels)
+    whole = plastica.predictions(model, tmp_path / "whole.npy")
+    assert plastica.predictions(model, tmp_path / "flat.npy") == whole
+    assert plastica.predictions(model, table(pixels.tolist())) == whole

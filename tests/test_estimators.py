@@ -70,11 +70,13 @@ def test_classes_are_the_users_own_in_scikit_learns_order(labels, as_inputs):
 def test_arrays_of_any_form_give_the_same_model():
     whole = np.round(X * 10)
     expected = classifier().fit(whole, Y).predict_proba(whole)
-    forms = whole.astype(">i2"), np.asfortranarray(whole), whole.tolist(), whole.reshape(-1, 2, 2)
+    forms = whole.astype(">i2"), np.asfortranarray(whole), whole.tolist()
     for form in forms:
         np.testing.assert_allclose(
             classifier().fit(form, Y).predict_proba(form), expected, atol=1e-4
         )
+    flattened = classifier(layout="columns").fit(square := whole.reshape(-1, 2, 2), Y)
+    np.testing.assert_allclose(flattened.predict_proba(square), expected, atol=1e-4)
 
 
 def test_masked_cells_are_missing():

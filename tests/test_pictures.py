@@ -65,7 +65,7 @@ def test_the_default_net_for_pictures_is_convolutional_and_learns():
     X, y = stripes(40, seed=1)
     assert model.score(X, y) == 1
     np.testing.assert_array_equal(model.predict_proba(X.reshape(40, -1)), model.predict_proba(X))
-    with pytest.raises(ValueError, match="pictures of 12 by 10 .* takes pictures of 10 by 12"):
+    with pytest.raises(ValueError, match=r"pictures of 12 by 10 .* takes pictures of 10 by 12"):
         model.predict(X.transpose(0, 2, 1, 3))
 
 
@@ -112,7 +112,7 @@ def test_a_folder_trains_as_its_array_does(plastica, tmp_path):
     save_pictures(tmp_path / "set/test", *stripes(10, seed=1))
     (tmp_path / "set/train/row/notes.doc").write_text("stray")
     (tmp_path / "set/train/row/._00.png").write_text("a Mac's")
-    options = "--net", SMALL, "--epochs", 300, "-o", tmp_path / "model"
+    options = "--epochs", 60, "-o", tmp_path / "model"
     done = plastica("train", tmp_path / "set", *options)
     assert "100.00%" in done.stdout
     assert "on 10 test rows" in done.stdout

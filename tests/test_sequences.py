@@ -93,12 +93,18 @@ def test_a_longer_feed_keeps_the_optimizer_and_its_views():
     np.testing.assert_allclose(mean, sized.tensors["layer2.weight.mean"], **CLOSE)
 
 
+def test_a_dense_net_sees_the_order_of_the_steps():
+    X = np.stack(ragged([6] * 200))
+    model = Regressor(hidden=()).fit(X, y := X[:, 1, 0] - X[:, 4, 0])
+    assert model.score(X, y) > 0.999
+
+
 def test_a_net_for_one_length_refuses_another():
     X = np.stack(ragged([6] * 8))
     model = Regressor(net="flatten, dense 4, relu", epochs=1).fit(X, np.arange(8.0))
     with pytest.raises(ValueError, match="made for 6 steps, and cannot take sequences of 5"):
         model.predict(X[:, :5])
-    with pytest.raises(ValueError, match="sequences of 1 channel, but the model takes .* 2"):
+    with pytest.raises(ValueError, match=r"sequences of 1 channel, but the model takes .* 2"):
         model.predict(X[..., :1])
 
 
@@ -127,7 +133,7 @@ def test_the_labels_in_the_padding_are_no_class():
 def test_a_gap_among_the_targets_is_refused():
     y = np.ones((3, 4, 1))
     y[1, 2] = np.nan
-    with pytest.raises(ValueError, match="row 2, position 3.* a target at every step"):
+    with pytest.raises(ValueError, match=r"row 2, position 3.* a target at every step"):
         Regressor().fit(np.zeros((3, 4, 2)), y)
 
 

@@ -448,12 +448,31 @@ static pla_status apply(encoding *job) {
                                  : PLA_OK;
 }
 
+/* A table may stand for pictures, with a column for each of their numbers. */
+static pla_status apply_to_pixel_columns(encoding *job) {
+    const pla_transform *pictures = job->transform;
+    pla_transform flat = *pictures;
+    flat.form = PLA_FORM_COLUMNS;
+    flat.inputs.count *= (size_t)pla_positions(pictures->shape);
+    void *features;
+    PLA_TRY(allocate(job, flat.inputs.count, sizeof(pla_feature), &features));
+    flat.inputs.items = features;
+    for (size_t i = 0; i < flat.inputs.count; i++)
+        flat.inputs.items[i] = pictures->inputs.items[i % pictures->inputs.count];
+    encoding as_columns = *job;
+    as_columns.transform = &flat;
+    PLA_TRY(apply(&as_columns));
+    job->examples->shape = pla_transform_input_shape(pictures);
+    return PLA_OK;
+}
+
 pla_status pla_transform_apply_with(const pla_transform *transform, const pla_data *data,
                                     const pla_apply_options *options, pla_examples *examples,
                                     pla_error *error) {
     *examples = (pla_examples){.windows = 1, .step_targets = transform->step_targets};
     encoding job = {transform, data, options, examples, .packed = true, .error = error};
-    pla_status status = apply(&job);
+    bool pixels = transform->form == PLA_FORM_PICTURES && pla_is_table(data) && !data->codes;
+    pla_status status = pixels ? apply_to_pixel_columns(&job) : apply(&job);
     if (status != PLA_OK)
         pla_examples_free(examples);
     return status;

@@ -171,18 +171,20 @@ static pla_status read_targets(const char *path, pla_layout_reader *read_layout,
     return status;
 }
 
-pla_status pla_read_arrays(pla_stream *inputs, const char *targets_path, const char *form,
+pla_status pla_read_arrays(pla_stream *inputs, const pla_read_options *options,
                            pla_layout_reader *read_layout, pla_data **data, pla_error *error) {
     pla_data parts = {.origin = inputs->name, .owner = true};
-    pla_shape_options shape = {.layout = form};
+    pla_shape_options shape = {.layout = options->layout};
     pla_status status = read_array(inputs, read_layout, &parts.inputs, shape.inputs,
                                    PLA_COUNT(shape.inputs), error);
-    if (status == PLA_OK && targets_path)
-        status = read_targets(targets_path, read_layout, &parts, &shape, error);
+    if (status == PLA_OK && options->target)
+        status = read_targets(options->target, read_layout, &parts, &shape, error);
     if (status != PLA_OK) {
         pla_data_free_parts(&parts);
         return status;
     }
     PLA_TRY(pla_data_create(&parts, data, error));
+    if (options->model && !shape.inputs[1] && strstr(shape.layout, "pictures"))
+        return PLA_OK; /* they were flattened, and the model knows their shape */
     return pla_data_set_shape(*data, &shape, error);
 }

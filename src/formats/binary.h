@@ -24,9 +24,9 @@ pla_layout_reader pla_read_npy_layout;
 pla_status pla_read_rows(pla_stream *stream, const pla_layout *layout, size_t first,
                          pla_array *rows, pla_error *error);
 
-/* A data set from one array file and, unless `targets_path` is NULL, another of the same format.
- * `form` is the layout of pla_shape_options. If that does not fit, `*data` is still to be freed. */
-pla_status pla_read_arrays(pla_stream *inputs, const char *targets_path, const char *form,
+/* A data set from one array file and, unless `options->target` is NULL, another of the same format.
+ * If its shape does not fit the layout, `*data` is still to be freed. */
+pla_status pla_read_arrays(pla_stream *inputs, const pla_read_options *options,
                            pla_layout_reader *read_layout, pla_data **data, pla_error *error);
 
 #endif

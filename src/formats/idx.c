@@ -78,14 +78,15 @@ pla_status pla_read_idx(const char *folder, const pla_read_options *options, pla
         return PLA_FAIL(error, PLA_ERROR_OPTION,
                         "%s is a folder of IDX files, which has its own labels and takes no target",
                         folder);
+    pla_read_options arrays = *options;
+    arrays.target = labelled ? labels : NULL;
     /* They never have their channels first, whatever a model's arrays had. */
-    bool as_given = options->layout && strcmp(options->layout, "pictures-channels-first") != 0;
-    const char *layout = as_given ? options->layout : "pictures";
+    if (!arrays.layout || strcmp(arrays.layout, "pictures-channels-first") == 0)
+        arrays.layout = "pictures";
     pla_stream stream;
     pla_status status = pla_stream_open(&stream, images, error);
     if (status == PLA_OK)
-        status =
-            pla_read_arrays(&stream, labelled ? labels : NULL, layout, read_layout, data, error);
+        status = pla_read_arrays(&stream, &arrays, read_layout, data, error);
     pla_stream_close(&stream);
     if (status == PLA_OK)
         (*data)->dense_by_default = (*data)->shape.kind == PLA_IMAGE;

@@ -109,6 +109,5 @@ pla_status pla_read_npy_layout(pla_stream *stream, pla_layout *layout, pla_error
 
 pla_status pla_read_npy(pla_stream *stream, const pla_read_options *options, pla_data **data,
                         pla_error *error) {
-    return pla_read_arrays(stream, options->target, options->layout, pla_read_npy_layout, data,
-                           error);
+    return pla_read_arrays(stream, options, pla_read_npy_layout, data, error);
 }

@@ -3,6 +3,7 @@
 #include <float.h>
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/status.h"
 #include "graph/init.h"
@@ -133,6 +134,21 @@ static pla_status shape_by_default(pla_model *model, const char *net, pla_error 
     return pla_model_shape(model, net, "cross-entropy", error);
 }
 
+static pla_status shape_as_asked(pla_model *model, const char *net, const char *loss,
+                                 pla_error *error) {
+    return loss ? pla_model_shape(model, net, loss, error) : shape_by_default(model, net, error);
+}
+
+/* A net that has no item for steps would lose their order in the pooling that ends it. So it reads
+ * the sequence as one row, if that has a fixed length and one target. */
+static bool takes_it_flattened(pla_model *model, const char *net, const char *loss) {
+    if (pla_transform_input_shape(model->transform).kind != PLA_SEQUENCE ||
+        strstr(net, "flatten") || strstr(net, "reshape") || strstr(net, "columns"))
+        return false;
+    const char *flat = pla_arena_print(&model->memory, "flatten%s%s", *net ? ", " : "", net);
+    return flat && shape_as_asked(model, flat, loss, NULL) == PLA_OK;
+}
+
 static pla_status build(pla_model *model, const pla_data *training,
                         const pla_model_options *options, pla_error *error) {
     const char *net = options->net ? options->net : pla_usual_net(training, &model->memory);
@@ -141,8 +157,8 @@ static pla_status build(pla_model *model, const pla_data *training,
     pla_init init;
     PLA_TRY(pla_init_parse(options->init ? options->init : DEFAULT_INIT, &init, error));
     PLA_TRY(pla_transform_fit(training, options, &model->transform, error));
-    PLA_TRY(options->loss ? pla_model_shape(model, net, options->loss, error)
-                          : shape_by_default(model, net, error));
+    if (!takes_it_flattened(model, net, options->loss))
+        PLA_TRY(shape_as_asked(model, net, options->loss, error));
     PLA_TRY(pla_model_check_room(model, 2, error)); /* before the slow draw */
     PLA_TRY(pla_model_allocate(model, error));
     pla_init_weights(&model->graph, &init, options->seed, model->weights);
