@@ -103,6 +103,14 @@ def test_names_that_look_like_numbers_or_gaps_stay_as_written(plastica, table, t
     np.testing.assert_allclose(np.array(rows)[-5:, 1:3].astype(float), from_python, rtol=1e-4)
 
 
+def test_a_title_is_skipped_and_a_lost_column_is_named(plastica, table, tmp_path):
+    path = table([["Our names", ""], ["", ""], ["name", "kind"], *NAMES])
+    plastica("train", path, *TINY, "--epochs", 1, "-o", tmp_path / "model")
+    assert list(load(tmp_path / "model").classes_) == ["ov", "vo"]
+    lost = table([["kind"], ["ov"]], "lost.csv")
+    assert 'no column "name"' in plastica.error("predict", tmp_path / "model", lost)
+
+
 def test_surnames_are_learned(plastica, shared_data):
     options = "--net", "embedding 8, gru 24", "--epochs", 1, "--batch", 32, "--rate", 0.01
     assert plastica.json("train", shared_data / "surnames", *options)["accuracy"] > 0.6

@@ -165,7 +165,9 @@ def test_no_error_goes_back_from_one_window_to_the_one_before():
 # ---- Stepping ----
 
 
-@pytest.mark.parametrize("net", ["lstm 5, gru 4", CAUSAL, "dense 3, tanh"])
+@pytest.mark.parametrize(
+    "net", ["lstm 5, gru 4", CAUSAL, f"{CAUSAL}, a: gru 6, {CAUSAL}, add a", "dense 3, tanh"]
+)
 def test_stepping_equals_running_the_whole_sequence(net):
     X = 100 + 5 * np.stack(ragged([6] * 4))
     model = Regressor(net=net, epochs=3).fit(X, X.cumsum(axis=1))
@@ -224,7 +226,9 @@ def test_a_text_is_learned_and_goes_on_from_a_prompt(poet, tmp_path):
 
 
 @pytest.mark.parametrize("length", [2, 51, 173])
-def test_a_texts_loss_is_that_of_stepping_through_it(poet, length):
+@pytest.mark.parametrize("net", ["lstm 5", f"{CAUSAL}, rnn 4, conv 3 2 pad=causal dilation=70"])
+def test_a_texts_loss_is_that_of_stepping_through_it(net, length):
+    poet = TextModel(net=net, epochs=1, init="normal:0.5").fit(VERSE)
     text = "".join(np.random.default_rng(0).choice(poet.characters_, length))
     stepper = poet.stepper()
     chances = np.array([stepper.step(character) for character in text])

@@ -331,7 +331,7 @@ def _blank_rows(
         if symbols
         else np.zeros((rows, *shape), np.float32)
     )
-    y = np.arange(rows)[:, None] % outputs if classify else np.zeros((rows, outputs))
+    y: Any = np.arange(rows)[:, None] % outputs if classify else np.zeros((rows, outputs))
     y = np.repeat(y[:, None], steps if each_step else 1, axis=1)
     return Data(
         x, y if each_step or steps > 1 else y[:, 0], layout="symbols" if symbols else "sequences"

@@ -11,6 +11,7 @@
 typedef struct {
     size_t widths[PLA_SAMPLE_RECORDS], count;
     size_t points, commas; /* cells that are surely decimals with this mark */
+    size_t filled;         /* records whose last cell is not empty */
 } sample;
 
 /* 1,234 may be a thousand and more; 0,234 and 1,23 and 1234,567 cannot. */
@@ -24,6 +25,7 @@ static bool is_surely_decimal(const char *cell, char mark) {
 static pla_status note_record(const pla_record *record, void *context) {
     sample *seen = context;
     seen->widths[seen->count++] = record->count;
+    seen->filled += *pla_record_cell(record, record->count - 1) != '\0';
     for (size_t i = 0; i < record->count; i++) {
         seen->points += is_surely_decimal(pla_record_cell(record, i), '.');
         seen->commas += is_surely_decimal(pla_record_cell(record, i), ',');
@@ -52,7 +54,7 @@ pla_status pla_find_dialect(pla_stream *stream, pla_dialect *dialect, pla_error 
             size_t agreeing = records_of_width(&seen, seen.widths[i]);
             if (seen.widths[i] > 1 && agreeing > dialect->agreeing) {
                 *dialect = (pla_dialect){*delimiter, seen.commas > seen.points ? ',' : '.',
-                                         seen.widths[i], agreeing};
+                                         seen.widths[i], agreeing, 2 * seen.filled > seen.count};
             }
         }
     }

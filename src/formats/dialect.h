@@ -7,6 +7,7 @@
 typedef struct {
     char delimiter, decimal_mark;
     size_t width, agreeing; /* the cells in most records, and how many of the sample have them */
+    bool filled;            /* most of them end in a cell that is not empty */
 } pla_dialect;
 
 /* So many records show it. */

@@ -118,7 +118,9 @@ static bool numbers_are_names(evidence found, bool predicting) {
 bool pla_has_header(const pla_data *table, const char *target, const pla_transform *known) {
     if (known && known->header && has_known_names(table, known))
         return true;
-    if (known && known->text_column && is_in_first_row(table, known->text_column, 0))
+    if (known && known->text_column &&
+        (is_in_first_row(table, known->text_column, 0) ||
+         is_in_first_row(table, known->targets.items->name, 0)))
         return true;
     if (target && !pla_parse_number(target, '.', &(double){0}) && is_in_first_row(table, target, 0))
         return true;

@@ -34,7 +34,7 @@ static bool is_title(const reader *in, const pla_record *record) {
     size_t width = in->dialect.width;
     if (pla_parse_number(pla_record_cell(record, 0), in->dialect.decimal_mark, &(double){0}))
         return false;
-    return record->count == width ? width > 2 && filled_width(record) == 1
+    return record->count == width ? (width > 2 || in->dialect.filled) && filled_width(record) == 1
                                   : 2 * filled_width(record) <= width;
 }
 

@@ -11,15 +11,15 @@ static size_t find_name(const pla_data *parts, const char *name) {
                : PLA_NO_COLUMN;
 }
 
-/* A model's columns are found by name. Failing that, of two columns the last is the target. */
+/* A model's columns are found by name. Without names, of two columns the last is the target. */
 static pla_status find_for_model(pla_data *parts, const pla_transform *known, size_t *column,
                                  pla_error *error) {
     pla_table *table = &parts->table;
     size_t columns = parts->inputs.columns;
     size_t target =
         table->target_chosen ? table->targets[0] : find_name(parts, known->targets.items->name);
-    if (*column == PLA_NO_COLUMN)
-        *column = find_name(parts, known->text_column);
+    if (*column == PLA_NO_COLUMN && table->header && known->text_column)
+        PLA_TRY(pla_find_column(parts, known->text_column, column, error));
     if (*column == PLA_NO_COLUMN && columns <= 2)
         *column = columns == 2 && target == 0;
     if (*column == PLA_NO_COLUMN)

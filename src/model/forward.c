@@ -4,6 +4,7 @@
 
 #include "base/status.h"
 #include "graph/pass.h"
+#include "model/remember.h"
 
 static void write_calls(pla_net *net, const pla_loss *loss, const pla_forward *wanted) {
     const pla_pass *pass = pla_pass_forward(net, pla_net_gather_input(net, wanted->density));
@@ -22,6 +23,8 @@ pla_status pla_plan_forward(const pla_model *model, const pla_forward *wanted,
     pla_arena memory = {0};
     pla_graph graph;
     pla_status status = pla_model_graph(model, wanted->shape, &memory, &graph, error);
+    if (status == PLA_OK && wanted->carries_state && !pla_remember_windows(&graph, &memory))
+        status = PLA_OUT_OF_MEMORY(error);
     if (status == PLA_OK) {
         pla_program program = pla_program_start(wanted->batch);
         pla_net_mode mode = {.carries_state = wanted->carries_state};

@@ -8,7 +8,7 @@
 typedef struct {
     pla_shape shape; /* of the inputs */
     int batch;
-    bool carries_state; /* see pla_net_mode */
+    bool carries_state; /* see pla_net_mode; causal convolutions then see back too */
     bool scores;        /* it tallies the loss */
     double density;
 } pla_forward;

@@ -16,9 +16,6 @@ enum { CHUNK_BATCHES = 16, ROOMY_FLOATS = 1 << 23 };
 /* Ragged sequences are padded to a multiple of this, so that one plan serves several calls. */
 enum { LEAST_GRAIN = 4 };
 
-/* A convolution does not see into the window of text before its own, so those are long. */
-enum { WINDOW_IN_REACHES = 256, MOST_WINDOW = 1 << 16 };
-
 /* A call takes the plan with the least of these batches that holds all its rows, or the last. */
 static const int batches[] = {1, 16, 192};
 
@@ -199,11 +196,8 @@ static pla_status run(pla_predictor *predictor, const pla_examples *examples, do
 
 pla_status pla_predictor_read(const pla_predictor *predictor, const pla_data *data,
                               bool with_targets, pla_examples *examples, pla_error *error) {
-    const pla_model *model = predictor->model;
     pla_apply_options options = {with_targets, .grain = predictor->grain};
-    if (pla_transform_form(model->transform) == PLA_FORM_TEXT)
-        options.window = (size_t)fmin(MOST_WINDOW, WINDOW_IN_REACHES * (double)model->graph.reach);
-    return pla_transform_apply_with(model->transform, data, &options, examples, error);
+    return pla_transform_apply_with(predictor->model->transform, data, &options, examples, error);
 }
 
 size_t pla_predicted_rows(const pla_model *model, const pla_data *data) {
