@@ -1,6 +1,7 @@
 """PCX itself, through its public interface: states after the activations, and a squared loss."""
 
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any
 
 import jax
@@ -35,13 +36,10 @@ def free_states() -> Any:
 
 
 class Chain(pxc.EnergyModule):  # type: ignore[misc]
-    def __init__(self, start: Weights, activation: str) -> None:
+    def __init__(self, widths: tuple[int, ...], activation: str) -> None:
         super().__init__()
         self.activation = pcx.static(ACTIVATIONS[activation])
-        self.layers = [pxnn.Linear(*weight.shape) for weight in start.weights]
-        for layer, weight, bias in zip(self.layers, start.weights, start.biases, strict=True):
-            layer.nn.weight.set(jnp.array(weight.T))
-            layer.nn.bias.set(jnp.array(bias[0]))
+        self.layers = [pxnn.Linear(*sizes) for sizes in pairwise(widths)]
         self.nodes = [pxc.Vode() for _ in self.layers]
         self.nodes[-1].h.frozen = True
 
@@ -88,8 +86,9 @@ class PcxForm(Form):
         super().__init__(step, str(style))
         self.style, self.chunk = style, style.batches
         self.compiled = pxf.jit()(self._learn_batches)
-        adam = optax.adam(step.row.rate, eps=step.epsilon)
-        self.make_adam = lambda: adam  # a new one at each reset would be compiled for anew
+        model = Chain(step.shape.widths, step.row.activation)
+        adam = pxu.Optim(lambda: optax.adam(step.row.rate, eps=step.epsilon), weights()(model))
+        self.learner = {"model": model, "for_weights": adam}
 
     def use(self, data: Dataset, start: Weights) -> None:
         """Compiles for the whole batches, and for a ragged one."""
@@ -97,8 +96,13 @@ class PcxForm(Form):
         self.step_seconds(2 * self.chunk)
 
     def reset(self) -> None:
-        model = Chain(self.start, self.step.row.activation)
-        self.learner = {"model": model, "for_weights": pxu.Optim(self.make_adam, weights()(model))}
+        """Keeps the objects, as PCX would compile anew for others."""
+        start, averages = self.start, self.learner["for_weights"].state
+        layers = self.learner["model"].layers
+        for layer, weight, bias in zip(layers, start.weights, start.biases, strict=True):
+            layer.nn.weight.set(jnp.array(weight.T))
+            layer.nn.bias.set(jnp.array(bias[0]))
+        averages.set(jax.tree.map(jnp.zeros_like, averages.get()))
         self.table = self.data.float_inputs, self.data.one_hot(self.step.shape.widths[-1])
 
     def train(self, batches: Indices) -> None:
@@ -151,5 +155,5 @@ class PcxForm(Form):
 
 
 def forms(step: Step) -> list[Form]:
-    styles = Style(True, 1), Style(False, 1), Style(True, SCAN_BATCHES)
+    styles = Style(False, 1), Style(True, SCAN_BATCHES)
     return [PcxForm(step, style) for style in styles]

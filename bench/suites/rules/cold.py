@@ -100,7 +100,8 @@ def run(request: Request) -> list[Record]:
     print(f"Seconds (and epochs) from a new process to {ENOUGH:.0%} on MNIST.")
     print(f"{'rule':14}" + "".join(f"{side:>14}" for side in sides))
     records = []
-    for rule in (name for name, rule in rules().items() if "net" not in rule.defaults):
+    deep = (name for name, rule in rules().items() if "net" not in rule.defaults)
+    for rule in (name for name in deep if request.wants(f"cold-{name}")):
         starts = [start_cold(side, rule, request.images) for side in sides]
         cells = [f"{s['seconds']:.1f} ({s['epochs']})" if s["epochs"] else "never" for s in starts]
         print(f"{rule:14}" + "".join(f"{cell:>14}" for cell in cells), flush=True)

@@ -32,9 +32,12 @@ PCX_IPC = replace(
 # fmt: on
 
 
-def time_rows(request: Request, rows: Sequence[Row], peers: Sequence[str]) -> list[Record]:
+def time_rows(
+    request: Request, part: str, rows: Sequence[Row], peers: Sequence[str]
+) -> list[Record]:
     peers = [] if request.alone else peers
     steps = [Step(row, rule, size) for row in rows for size in SIZES for rule in row.rules]
+    steps = [step for step in steps if request.wants(f"{part}-{step.rule}-{step.size}")]
     records = []
     with Peers(peers, request.images, every_form=not request.quick) as processes:
         contest = Contest(processes, request.images, rounds=3 if request.quick else 5)
@@ -48,9 +51,9 @@ def time_rows(request: Request, rows: Sequence[Row], peers: Sequence[str]) -> li
 
 def beside_jax(request: Request) -> list[Record]:
     print("Microseconds a step under the other rules, beside the same rule in JAX.")
-    return time_rows(request, OTHER_RULES, ["jax", "jax-tuned"])
+    return time_rows(request, "step", OTHER_RULES, ["jax", "jax-tuned"])
 
 
 def beside_pcx(request: Request) -> list[Record]:
     print("Microseconds a step of PCX's two recipes, beside PCX.")
-    return time_rows(request, [PCX_PC, PCX_IPC], list(PCX_RECIPES))
+    return time_rows(request, "pcx", [PCX_PC, PCX_IPC], list(PCX_RECIPES))
