@@ -278,3 +278,11 @@ def test_the_command_reports_after_ctrl_c(plastica, fruit):
         printed, message = process.communicate()
     assert (process.returncode, json.loads(printed)["stopped"]) == (1, True)
     assert b"interrupted" in message
+
+
+def test_a_text_is_scored_by_its_characters(plastica, tmp_path):
+    (text := tmp_path / "text.txt").write_text("the quick brown fox jumps over a dog\n" * 30)
+    options = ["--net", "gru 4", "--epochs", 2, "--unroll", 10, "--batch", 4, "--layout", "text"]
+    (entry,) = plastica.json("compare", text, "--rules", "fa", "--seeds", 1, *options)["rules"]
+    alone = plastica.json("train", text, "--rule", "fa", *options)
+    assert entry["loss"]["mean"] == pytest.approx(alone["loss"])

@@ -26,9 +26,9 @@ typedef struct {
     const char *const *grid;
     size_t seeds;         /* default 3 */
     const pla_data *test; /* by default, rows are held out for the score */
-    double held_out;      /* the share for that, and again of the rest for validation; default 0.2 */
-    bool all_rows;        /* hold none out: without `test`, score the training rows */
-    bool curves;          /* score each epoch too, outside the time that is measured */
+    double held_out; /* the share for that, and again of the rest for validation; default 0.2 */
+    bool all_rows;   /* hold none out: without `test`, score the training rows */
+    bool curves;     /* score each epoch too, outside the time that is measured */
 } pla_compare_options;
 
 /* Called on the caller's thread, some ten times a second. `done` counts parts of runs too. Return

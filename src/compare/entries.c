@@ -34,10 +34,11 @@ static const struct training_key {
     value_kind kind;
     size_t offset;
 } training_keys[] = {
-#define KEY(name, kind) {#name, kind, offsetof(pla_train_options, name)}
-    KEY(rate, POSITIVE), KEY(optimizer, WORD), KEY(schedule, WORD),
-    KEY(momentum, NUMBER), KEY(decay, NUMBER), KEY(clip, NUMBER),
-    KEY(warmup, NUMBER), KEY(epochs, COUNT),   KEY(batch, COUNT),
+#define KEY(name, kind)                                                                            \
+    { #name, kind, offsetof(pla_train_options, name) }
+    KEY(rate, POSITIVE),   KEY(optimizer, WORD), KEY(schedule, WORD),
+    KEY(momentum, NUMBER), KEY(decay, NUMBER),   KEY(clip, NUMBER),
+    KEY(warmup, NUMBER),   KEY(epochs, COUNT),   KEY(batch, COUNT),
 };
 
 static const struct training_key *find_training_key(const char *name) {
@@ -49,9 +50,8 @@ static const struct training_key *find_training_key(const char *name) {
 
 static pla_status set_training_key(pla_train_options *options, const struct training_key *key,
                                    const char *text, pla_error *error) {
-    static const char *const wanted[] = {[NUMBER] = "a number",
-                                         [POSITIVE] = "a number above 0",
-                                         [COUNT] = "a whole number from 1"};
+    static const char *const wanted[] = {
+        [NUMBER] = "a number", [POSITIVE] = "a number above 0", [COUNT] = "a whole number from 1"};
     void *field = (char *)options + key->offset;
     double number;
     if (key->kind == WORD)
@@ -104,9 +104,9 @@ static pla_status name_entry(lister *l, size_t index, pla_error *error) {
 /* An aim is a label, or if it is none, the name of a rule. */
 static bool aims_at(const lister *l, const setting *given, size_t index) {
     const pla_entry *entry = &l->comparison->entries[index];
-    return !given->aim ||
-           strcmp(given->aim, is_label(l, given->aim, l->comparison->entry_count) ? entry->label
-                                                                                  : entry->rule) == 0;
+    return !given->aim || strcmp(given->aim, is_label(l, given->aim, l->comparison->entry_count)
+                                                 ? entry->label
+                                                 : entry->rule) == 0;
 }
 
 static bool is_rules_own(const lister *l, const setting *given, size_t index) {
@@ -152,7 +152,8 @@ static pla_status read_setting(lister *l, const char *text, bool of_grid, pla_er
     if (!strchr(text, '=') || !pla_is_utf8(text))
         return PLA_FAIL(error, PLA_ERROR_OPTION, "the setting '%s' is not KEY=VALUE", text);
     if (l->setting_count == MOST_SETTINGS)
-        return PLA_FAIL(error, PLA_ERROR_OPTION, "a comparison may have %d settings", MOST_SETTINGS);
+        return PLA_FAIL(error, PLA_ERROR_OPTION, "a comparison may have %d settings",
+                        MOST_SETTINGS);
     char *values = pla_arena_print(l->memory, "%s", text);
     if (!values)
         return PLA_OUT_OF_MEMORY(error);
@@ -174,7 +175,8 @@ static int rank_of(const setting *given) {
 static bool holds(const lister *l, const setting *given, size_t index) {
     for (const setting *rival = l->settings; rival < l->settings + l->setting_count; rival++)
         if (strcmp(rival->key, given->key) == 0 && concerns(l, rival, index) &&
-            (rank_of(rival) > rank_of(given) || (rank_of(rival) == rank_of(given) && rival > given)))
+            (rank_of(rival) > rank_of(given) ||
+             (rank_of(rival) == rank_of(given) && rival > given)))
             return false;
     return concerns(l, given, index);
 }
@@ -212,7 +214,8 @@ static pla_status make_candidate(lister *l, size_t index, const settings_that_ho
         if (given->of_grid)
             *choice++ = (pla_choice){given->key, value};
         if (!is_rules_own(l, given, index))
-            PLA_TRY(set_training_key(&candidate->options, find_training_key(given->key), value, error));
+            PLA_TRY(
+                set_training_key(&candidate->options, find_training_key(given->key), value, error));
         else if (!(*own++ = pla_arena_print(l->memory, "%s=%s", given->key, value)))
             return PLA_OUT_OF_MEMORY(error);
     }

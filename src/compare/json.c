@@ -67,7 +67,8 @@ static json_t *message_or_null(const char *message) {
 
 /* The seed is text, as a JSON number cannot hold 64 bits. */
 static json_t *run_to_json(const pla_comparison *comparison, const pla_run *run) {
-    json_t *object = json_pack("{s:o}", "seed", json_sprintf("%llu", (unsigned long long)run->seed));
+    json_t *object =
+        json_pack("{s:o}", "seed", json_sprintf("%llu", (unsigned long long)run->seed));
     for (int figure = 0; figure < PLA_FIGURES; figure++)
         if (applies(comparison, figure))
             object = with(object, figure_names[figure],

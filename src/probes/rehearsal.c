@@ -92,7 +92,8 @@ static void insert_stops(pla_program *program, stop *next, int calls) {
 /* What is watched becomes the step's own, and what lasts gets a copy if the step writes to it. */
 static bool take_over_results(pla_rehearsal *rehearsal, pla_program *program) {
     const pla_step *step = rehearsal->step;
-    bool *written = pla_arena_array(&rehearsal->memory, (size_t)program->tensor_count, sizeof(bool));
+    bool *written =
+        pla_arena_array(&rehearsal->memory, (size_t)program->tensor_count, sizeof(bool));
     rehearsal->lasting = pla_arena_array(&rehearsal->memory, step->lasting.count, sizeof(pla_view));
     if (!written || !rehearsal->lasting)
         return false;
@@ -107,7 +108,8 @@ static bool take_over_results(pla_rehearsal *rehearsal, pla_program *program) {
         *view = step->lasting.views[i];
         if (!written[step->lasting.tensors[i]])
             continue;
-        view->values = pla_arena_array(&rehearsal->memory, view->rows, view->stride * sizeof(float));
+        view->values =
+            pla_arena_array(&rehearsal->memory, view->rows, view->stride * sizeof(float));
         if (!view->values)
             return false;
         program->tensors[step->lasting.tensors[i]].values = view->values;

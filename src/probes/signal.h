@@ -7,8 +7,8 @@
 
 typedef struct {
     const pla_step *step;
-    float *marks;     /* some elements of each of the model's tensors, as they were */
-    double *moves;    /* by layer, from the last look: the largest of its tensors', or -1 for none */
+    float *marks;  /* some elements of each of the model's tensors, as they were */
+    double *moves; /* by layer, from the last look: the largest of its tensors', or -1 for none */
     bool *is_written; /* by layer: the step has a call that changes it */
 } pla_signal_watch;
 
