@@ -101,14 +101,14 @@ class Texts:
 
     def logits(self, layers: Layers, symbols: Array) -> Array:
         states = self._states(layers[1][2], self._drive(layers, symbols, False), False)
-        return self._read_out(layers, states)
+        return self._read_out(layers, states).swapaxes(0, 1)
 
     def gradients(self, layers: Layers, batch: list[Array], settles: bool) -> Layers:
         symbols, labels, shares = batch
         drive, to_inputs = jax.vjp(lambda w: self._drive(w, symbols, settles), layers[:2])
         states, to_drive = jax.vjp(lambda d: self._states(layers[1][2], d, settles), drive)
         logits, to_states = jax.vjp(self._read_out, layers[2:], states)
-        output, pull = to_states(output_error(logits, labels, shares[:, None]))
+        output, pull = to_states(output_error(logits, labels.T, shares[:, None] / len(logits)))
         (errors,) = to_drive(pull)
         embedding, (weight, bias, _) = to_inputs(errors)[0]
         recurrent = jnp.einsum("tbi,tbo->io", states[:-1], errors[1:])
@@ -134,7 +134,7 @@ class Texts:
 
     @staticmethod
     def _read_out(layers: Layers, states: Array) -> Array:
-        return states[-1] @ layers[-1][0] + layers[-1][1]
+        return states @ layers[-1][0] + layers[-1][1]
 
 
 class JaxForm(PeerForm):

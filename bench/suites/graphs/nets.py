@@ -89,8 +89,7 @@ class TextNet:
 
     @property
     def spec(self) -> str:
-        start = f"reshape {self.steps} {self.symbols}, dense {self.embedding} bias=0 init=normal:1"
-        return f"{start}, lstm {self.units}"
+        return f"embedding {self.embedding}, lstm {self.units}"
 
     def __str__(self) -> str:
         return f"{self.symbols}-{self.embedding}-{self.units}x{self.steps}/{self.batch}"
@@ -138,4 +137,4 @@ def _drawn_text(symbols: int, steps: int) -> Dataset:
     """A walk with short strides, so that there is something to learn."""
     strides = np.random.default_rng(0).integers(0, math.isqrt(symbols), (DRAWN_ROWS, steps + 1))
     text = (strides.cumsum().reshape(strides.shape) % symbols).astype(np.int32)
-    return Dataset(text[:, :-1].copy(), text[:, -1].copy())
+    return Dataset(text[:, :-1].copy(), text[:, 1:].copy())

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from plastica._c.data import Task
 
 from bench.datasets import Dataset, Walk
 from bench.library import Data, Floats, Model, Trainer
@@ -15,19 +16,15 @@ from bench.workloads import THREADS
 GATES = ("input", "forget", "cell", "output")  # in PyTorch's order
 
 
-def one_hot(net: Net, inputs: NDArray[Any]) -> Any:
-    if isinstance(net, TextNet):
-        return np.eye(net.symbols, dtype=np.float32)[inputs].reshape(len(inputs), -1)
-    return inputs
-
-
 def rows_of(net: Net, data: Dataset) -> Data:
-    return Data(one_hot(net, data.inputs), data.labels)
+    if isinstance(net, TextNet):
+        return Data(data.inputs, data.labels[..., None], layout="symbols")
+    return Data(data.inputs, data.labels)
 
 
 def new_model(net: Net, data: Dataset) -> Model:
     """The library scales bytes to the 0..1 that the peers use."""
-    return Model(rows_of(net, data), net=net.spec, unscaled=not data.is_pixels)
+    return Model(rows_of(net, data), net=net.spec, task=Task.CLASSES)
 
 
 def peers_layers(tensors: dict[str, Floats]) -> list[list[Floats]]:
@@ -80,4 +77,4 @@ class Ours(Form):
         return seconds
 
     def predict(self, inputs: NDArray[Any]) -> NDArray[Any]:
-        return self.model.predict(one_hot(self.job.net, inputs), THREADS)
+        return self.model.predict(inputs, THREADS)

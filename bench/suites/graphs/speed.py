@@ -16,7 +16,7 @@ from bench.peers.worker import Recipe
 from bench.report import time_text
 from bench.suites import Record, Request
 from bench.suites.graphs.job import PREDICTIONS, RULES, Job, Losses, Trained
-from bench.suites.graphs.nets import LSTM, NETS
+from bench.suites.graphs.nets import NETS
 from bench.suites.graphs.ours import Ours
 from bench.workloads import ENOUGH_OF_PEAK
 
@@ -24,14 +24,13 @@ PEERS = {name: Recipe(f"{__package__}.{name}_forms:forms") for name in ("jax", "
 TURN_SECONDS, TRIAL_SECONDS = 0.25, 0.05
 SHORT_STEP = 0.01  # only under this many seconds may one thread be faster than two
 CHECK_STEPS = 2  # after more, rounding parts even PyTorch's two layouts of the VGG net by 1%
-LONG_LSTM = replace(LSTM, steps=10 * LSTM.steps)
 
 LINE = "{:24}{:22}{:>15}{:>15}{:>15}{:>8}{:>7}{:>6}  {}"
 
 
 def target(part: str, job: Job) -> float | None:
     """Times the speed of the fastest peer."""
-    if not job.trains or job.net == LONG_LSTM:
+    if not job.trains:
         return None
     return 1.3 if part.startswith("vgg-backprop") else 2
 
@@ -42,8 +41,6 @@ def parts(request: Request) -> Iterator[tuple[str, Job]]:
             yield f"{name}-{rule}-{size}", Job(net, rule, request.images)
         for task in PREDICTIONS:
             yield f"{name}-{task}", Job(sizes["first"], task, request.images)
-    for rule in RULES:
-        yield f"lstm-{rule}-long", Job(LONG_LSTM, rule, request.images)
 
 
 @dataclass(frozen=True)

@@ -84,7 +84,10 @@ class Texts:
         self.second_bias = torch.zeros(4 * net.units)
         self.parameters = [self.embedding, *self.cell, *self.output]
 
-    def logits(self, symbols: Array, settles: bool = False) -> Array:
+    def logits(self, symbols: Array) -> Array:
+        return self._by_step(symbols, False).view(*symbols.T.shape, -1).transpose(0, 1)
+
+    def _by_step(self, symbols: Array, settles: bool) -> Array:
         embedded = functional.embedding(symbols.T, self.embedding)
         zeros = torch.zeros(1, len(symbols), self.net.units)
         if settles:
@@ -94,10 +97,10 @@ class Texts:
             states = torch.lstm(
                 embedded, (zeros, zeros), weights, True, 1, 0, trains, False, False
             )[0]
-        return states[-1] @ self.output[0] + self.output[1]
+        return torch.addmm(self.output[1], states.flatten(0, 1), self.output[0])
 
     def find_gradients(self, symbols: Array, labels: Array, settles: bool) -> None:
-        functional.cross_entropy(self.logits(symbols, settles), labels).backward()
+        functional.cross_entropy(self._by_step(symbols, settles), labels.T.flatten()).backward()
 
     def _settling_states(self, embedded: Array, zeros: Array) -> Array:
         """PyTorch's own LSTM does not let the error of a state be changed."""
