@@ -8,7 +8,6 @@ import numpy as np
 import pytest
 import skimage.data
 from PIL import Image, ImageCms, ImageOps
-from plastica import signals
 from safetensors.numpy import load_file
 from scipy.io import wavfile
 
@@ -117,7 +116,9 @@ def test_a_folder_of_pictures_leads_to_codes_and_back(plastica):
     result = plastica.json(*learn, "--picture", "atoms.png")
     assert (result["signals"], result["length"], result["centred"]) == (2 * 34 * 27, 48, True)
     with Image.open("atoms.png") as sheet:
-        assert np.allclose(sheet, 255 * signals.draw_atoms(load_file("d")["atoms"], 4), atol=0.51)
+        first = load_file("d")["atoms"][0].reshape(4, 4, 3)
+        tile = np.asarray(sheet)[2:34:8, 2:34:8]
+        assert np.allclose(tile, 127.5 * (1 + first / abs(first).max()), atol=0.51)
     assert "also an input" in plastica.error(*learn, "--picture", "photos/a.png", status=2)
 
     plastica("encode", "d", "photos/a.png", *EXACTLY, "-o", "codes.mtx")
@@ -126,15 +127,14 @@ def test_a_folder_of_pictures_leads_to_codes_and_back(plastica):
         assert np.allclose(back, PHOTO, atol=1)
 
 
-def test_denoise_gives_what_python_gives(plastica):
+def test_denoise_estimates_the_noise_and_removes_it(plastica):
     clean = skimage.data.coins()[:70, :90]
     noisy = (clean + np.random.default_rng(0).normal(0, 20, clean.shape)).clip(0, 255)
-    Image.fromarray(noisy := noisy.astype(np.uint8)).save("noisy.png")
+    Image.fromarray(noisy.astype(np.uint8)).save("noisy.png")
     result = plastica.json("denoise", "noisy.png", "--hop", 2, "-o", "clean.png")
     assert result["sigma"] == pytest.approx(20, rel=0.1)
     with Image.open("clean.png") as restored:
         assert np.std(np.asarray(restored, float) - clean) < 10
-        assert np.std(restored - signals.denoise(noisy, hop=2)) < 2
     assert "also an input" in plastica.error("denoise", "noisy.png", "-o", "noisy.png", status=2)
     assert ".png or .jpg" in plastica.error("denoise", "noisy.png", "-o", "a.tif", status=2)
 

@@ -27,6 +27,10 @@ LENGTH, ATOMS, ACTIVE = 20, 40, 3
 
 Pixels = NDArray[Any]
 Setting = tuple[int, int, float]  # of non-local means: patch, search distance, and h over sigma
+STARTS: dict[bool, list[Setting]] = {  # by whether the mode is the fast one
+    True: [(5, 7, 0.6), (13, 11, 0.55), (7, 1, 1.05)],
+    False: [(7, 5, 0.8), (7, 1, 1.3)],
+}
 
 
 def verdict(met: bool) -> str:
@@ -59,19 +63,28 @@ def climb(score: Callable[[Setting], float], at: Setting) -> Setting:
 
 
 def tuned_non_local_means(clean: Pixels, noisy: Pixels, quick: bool) -> Record:
-    """Its settings are tuned against the clean picture itself."""
+    """Both of its modes, tuned against the clean picture itself. Textures have a best setting of
+    their own, which searches only the nearest pixels."""
 
     @functools.cache
-    def attempt(setting: Setting) -> tuple[float, float]:
+    def attempt(fast: bool, setting: Setting) -> tuple[float, float]:
         patch, distance, h = setting
         start = time.perf_counter()
-        restored = denoise_nl_means(noisy.astype(float), patch, distance, h * SIGMA, sigma=SIGMA)
+        restored = denoise_nl_means(noisy.astype(float), patch, distance, h * SIGMA, fast, SIGMA)
         seconds = time.perf_counter() - start
         return psnr(clean, restored), seconds
 
-    usual = 5, 6, 0.6
-    best = usual if quick else climb(lambda setting: attempt(setting)[0], usual)
-    return dict(zip(("psnr", "seconds"), attempt(best), strict=True)) | {"setting": best}
+    def tuned(fast: bool) -> tuple[bool, Setting]:
+        def score(setting: Setting) -> float:
+            return attempt(fast, setting)[0]
+
+        start = max(STARTS[fast], key=score)
+        return fast, climb(score, start) if fast or start[1] == 1 else start
+
+    found = [(True, STARTS[True][0])] if quick else [tuned(True), tuned(False)]
+    fast, setting = max(found, key=lambda each: attempt(*each)[0])
+    decibels, seconds = attempt(fast, setting)
+    return {"psnr": decibels, "seconds": seconds, "setting": (*setting, "fast" if fast else "slow")}
 
 
 def by_command(folder: Path, noisy: Pixels, *options: object) -> tuple[Pixels, float, float]:

@@ -4,7 +4,8 @@
  *     ‖x − zD‖² ≤ σ² (n + c √(2n)),    as the energy of noise in n values is σ² (n ± √(2n)).
  *
  * The dictionary starts as cosines, and is learned from the noisy patches by the same codes. Each
- * pixel is then a weighted mean of the patches that cover it. Patches are in units of σ. */
+ * pixel is then a weighted mean of the patches that cover it, and refine.c has the last word.
+ * Patches are in units of σ. */
 #include <float.h>
 #include <math.h>
 #include <string.h>
@@ -14,6 +15,7 @@
 #include "base/status.h"
 #include "signals/axis.h"
 #include "signals/noise.h"
+#include "signals/refine.h"
 
 enum { USUAL_PATCH = 9, MOST_PATCH = 32, USUAL_ATOMS = 256, BATCH = 1024, BATCHES = 100 };
 enum { MOST_CHANNELS = 3 };
@@ -168,17 +170,21 @@ static pla_status code_row(denoiser *job, size_t top, pla_error *error) {
 
 /* A row is written once no later patch reads it, so `clean` may be the noisy picture. */
 static pla_status restore(denoiser *job, float *clean, pla_error *error) {
-    size_t stride = job->shape.width * job->shape.channels, rows = pla_axis_windows(job->down);
-    for (size_t row = 0; row < rows; row++) {
+    size_t stride = job->shape.width * job->shape.channels;
+    pla_refiner *refiner = pla_refiner_create(&job->arena, &job->shape, job->options.sigma, clean);
+    if (!refiner)
+        return PLA_OUT_OF_MEMORY(error);
+    for (size_t row = 0; row < pla_axis_windows(job->down); row++) {
         size_t top = pla_axis_start(job->down, row);
-        size_t next = row + 1 < rows ? pla_axis_start(job->down, row + 1) : job->shape.height;
         PLA_TRY(code_row(job, top, error));
-        for (size_t y = top; y < next; y++) {
-            size_t first = y % job->options.patch * stride;
-            for (size_t i = 0; i < stride; i++) {
-                clean[y * stride + i] = job->sums[first + i] / job->weights[first + i];
-                job->sums[first + i] = job->weights[first + i] = 0;
-            }
+        for (size_t y = top; y < pla_axis_done(job->down, row); y++) {
+            float *sums = job->sums + y % job->options.patch * stride;
+            float *weights = job->weights + y % job->options.patch * stride;
+            for (size_t i = 0; i < stride; i++)
+                sums[i] /= weights[i];
+            pla_refiner_add_row(refiner, job->noisy + y * stride, sums);
+            memset(sums, 0, stride * sizeof *sums);
+            memset(weights, 0, stride * sizeof *weights);
         }
     }
     if (job->options.white > 0)

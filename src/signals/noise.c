@@ -88,7 +88,7 @@ static size_t measure_blocks(const pla_dimensions *shape, const float *noisy, do
     square basis;
     for (int x = 0; x < SIDE; x++)
         for (int u = 0; u < SIDE; u++)
-            basis.at[x][u] = sqrt((u ? 2.0 : 1.0) / SIDE) * cos(M_PI * (x + 0.5) * u / SIDE);
+            basis.at[x][u] = pla_cosine((size_t)u, (size_t)x, SIDE);
     size_t across = shape->width - SIDE + 1, count = 0;
     size_t places = (shape->height - SIDE + 1) * across * shape->channels;
     size_t step = places / MOST_BLOCKS + 1;
