@@ -108,6 +108,15 @@ def test_a_net_for_one_length_refuses_another():
         model.predict(X[..., :1])
 
 
+def test_sequences_may_have_their_channels_first():
+    rows, y = ragged([3, 7, 2, 7]), np.arange(4.0)
+    last = Regressor(net="gru 3", epochs=2).fit(rows, y).predict(rows)
+    planes = [row.T for row in rows]
+    first = Regressor(net="gru 3", epochs=2, layout="sequences-channels-first").fit(planes, y)
+    np.testing.assert_array_equal(first.predict(planes), last)
+    np.testing.assert_allclose(first.predict(np.stack(planes[1::2])), last[1::2], **CLOSE)
+
+
 # ---- A target at each step ----
 
 
@@ -212,6 +221,8 @@ def test_short_texts_are_read_by_character_and_an_unseen_one_is_reported(tmp_pat
     assert (blanks[0] != blanks[2]).any()
     with pytest.raises(ValueError, match="row 2 of the texts is None"):
         model.predict(["ov", None])
+    with pytest.raises(ValueError, match="put one text in a list"):
+        model.predict("ov")
 
 
 # ---- One long text ----
@@ -241,6 +252,13 @@ def test_a_long_text_is_predicted_in_order(poet):
     text = VERSE * 1600
     likeliest = np.array(poet.characters_)[poet.predict_proba(text).argmax(axis=1)]
     assert (likeliest[:-1] == [*text[1:]]).mean() > 0.998
+
+
+def test_unknown_characters_are_not_scored(poet):
+    with pytest.warns(UserWarning, match="never saw"):
+        assert poet.evaluate("the caQQ") == poet.evaluate("the ca")
+    with pytest.raises(ValueError, match="knows none of the characters"):
+        poet.evaluate("QQQ")
 
 
 def test_validation_is_the_end_of_the_text():

@@ -227,6 +227,8 @@ class Data(Handle):
             inputs = inputs.iloc[:, 0]
         if is_texts(inputs):
             self._copy_texts(_checked_texts(inputs), targets)
+        elif layout == "texts":
+            raise ValueError("texts must be a list, a Series or one column of strings")
         elif not self.has_shape:
             self._wrap_arrays(inputs, targets)
         else:
@@ -254,10 +256,11 @@ class Data(Handle):
             steps, lengths = joined(rows, "inputs")
             if steps.ndim > 2 or str(layout).startswith("pictures"):
                 raise ValueError("the pictures differ in size: bring them to one first")
-            inputs = padded(steps, lengths)
-            layout, channels_first = layout and layout.removesuffix("-channels-first"), False
+            inputs = np.moveaxis(padded(steps, lengths), 1, -1 if channels_first else 1)
         elif is_nested(inputs):
             inputs = np.array(list(inputs))
+        if np.asarray(inputs).dtype.kind in "SU":
+            raise ValueError("steps must be numbers: number the words, and set layout to symbols")
         axes = _axes(inputs, 3)
         if axes and (isinstance(targets, Steps) or is_ragged(targets)):
             targets = _step_targets(targets, lengths, axes[-1 if channels_first else 0])

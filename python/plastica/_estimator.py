@@ -243,6 +243,8 @@ class Estimator(BaseEstimator, metaclass=ABCMeta):  # type: ignore[misc]
     def _inputs(self, X: Any) -> Any:
         """Checks X against what `fit` saw, or in `fit` remembers it."""
         reset = not self.__sklearn_is_fitted__()
+        if isinstance(X, str):
+            raise ValueError("X must have rows: put one text in a list, or see TextModel")
         if has_shape(X, self._layout()):
             return X  # which the library checks
         if is_table(X):
@@ -267,7 +269,7 @@ class Estimator(BaseEstimator, metaclass=ABCMeta):  # type: ignore[misc]
         """What `read` makes of the outputs; with a target at each step, for each sequence."""
         model, threads = self._fitted_model(), _parameters.threads(self.n_jobs)
         if model.predicts_steps:
-            return model.predict_steps(X, read, threads, self.device)
+            return model.predict_steps(self._inputs(X), read, threads, self.device)
         return read(model.predict(self._inputs(X), threads, self.device))
 
     def _evaluate(self, X: Any, y: Any, sample_weight: ArrayLike | None = None) -> dict[str, float]:

@@ -14,7 +14,7 @@ import numpy as np
 
 from plastica._c.data import Task
 from plastica._c.model import ModelOptions
-from plastica._data import TYPES, Data, has_shape
+from plastica._data import TYPES, Data, has_shape, is_table
 from plastica._library import Handle, call, decode, filled, lib, texts
 from plastica._predictor import Doubles, Predictor
 from plastica._sequences import regrouped
@@ -91,6 +91,9 @@ class Model:
 
     def data(self, inputs: Any, targets: Any = None, weights: Any = None) -> Data:
         """Reads them as the training data was read. Pictures may have been flattened."""
+        if self.layout == "texts" and is_table(inputs):
+            column = self.describe()["transform"]["inputs"].get("column")
+            inputs = inputs.get(column, inputs)
         flattened = self.layout.startswith("pictures") and not has_shape(inputs, None)
         return Data(inputs, targets, weights, "columns" if flattened else self.layout)
 

@@ -30,7 +30,7 @@ def is_nested(values: Any) -> bool:
 
 
 def is_ragged(values: Any) -> bool:
-    return is_nested(values) and len({np.shape(row)[:1] for row in values}) > 1
+    return is_nested(values) and len({np.shape(row) for row in values}) > 1
 
 
 def axes_of(values: Any) -> int:

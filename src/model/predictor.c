@@ -247,5 +247,8 @@ pla_status pla_evaluate(pla_predictor *predictor, const pla_data *data, pla_scor
     PLA_TRY(pla_predictor_read(predictor, data, true, &examples, error));
     pla_status status = pla_evaluate_examples(predictor, &examples, score, error);
     pla_examples_free(&examples);
+    if (status == PLA_OK && score->rows == 0)
+        return PLA_FAIL(error, PLA_ERROR_DATA,
+                        "the model knows none of the characters to be scored");
     return status;
 }
