@@ -127,9 +127,10 @@ def weight_slopes(
 
 def perceptron(recipe: Recipe, weights: Tensors, _: Tensors, x: jax.Array, t: jax.Array) -> Tensors:
     (a,) = forward(recipe, weights, x)
+    highest = a == a.max(1, keepdims=True)
     y = {
         "squared": a,
-        "cross-entropy": jax.nn.one_hot(a.argmax(1), a.shape[1]),
+        "cross-entropy": highest / highest.sum(1, keepdims=True),
         "binary-cross-entropy": 1.0 * (a > 0),
     }[recipe.loss]
     return {"layer1.weight": x.T @ (y - t) / len(x), "layer1.bias": (y - t).mean(0, keepdims=True)}

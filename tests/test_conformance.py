@@ -97,6 +97,18 @@ def test_its_model_records_the_options_that_train_it_again(rule, tmp_path):
     assert same_weights(loaded.set_params(n_jobs=1).fit(X, y), model)
 
 
+@every_rule
+def test_it_resumes_from_a_checkpoint_with_all_its_state(rule, tmp_path):
+    y, settings = labels_for(rule, 3), {"averaged": 1} if rule == "perceptron" else {}
+    whole = Network(4, 3, hidden_for(rule), classify=True, rule=rule, rule_options=settings)
+    whole.fit(X, y)
+    whole.save(tmp_path / "model", checkpoint=True)
+    resumed = Network.load(tmp_path / "model")
+    for net in whole, resumed:
+        net.fit(X, y)
+    assert all(np.array_equal(resumed.tensors[name], t) for name, t in whole.tensors.items())
+
+
 # ---- Refusals ----
 
 

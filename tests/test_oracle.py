@@ -242,7 +242,10 @@ def trainings(draw: st.DrawFn) -> tuple[Recipe, Problem]:
         density=draw(st.sampled_from([1.0, 0.2])),
         seed=draw(st.integers(0, 1000)),
     )
-    return by_rule(draw(st.sampled_from(oracle.RULES)), recipe), problem
+    rule = draw(st.sampled_from(oracle.RULES))
+    if rule == "perceptron":  # a row of zeros makes a tie, which rounding may tip either way
+        problem = replace(problem, density=1.0)
+    return by_rule(rule, recipe), problem
 
 
 @settings(max_examples=30, derandomize=True, database=None, deadline=None, phases=[Phase.generate])

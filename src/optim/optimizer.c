@@ -170,13 +170,17 @@ void pla_optimizer_write(const pla_optimizer *optimizer, pla_program *program, p
                 pla_fed(program, GAIN),
                 pla_fed(program, SQUARE_GAIN)};
     pla_tensor keep = pla_kept_share(program);
-    if (count > 0 && updates[0].warmth.mean)
+    bool counts_updates = count > 0 && updates[0].warmth.mean;
+    if (counts_updates)
         correct_start(&w, updates[0].warmth);
     if (optimizer->clip > 0)
         clip(&w, updates, count);
+    /* The planner moves a computed stride into the first update, which then cannot fuse. The last
+     * tensor is usually a small one. */
     for (size_t i = 0; i < count; i++) {
-        if (updates[i].change)
-            optimizer->method->write(&w, &updates[i], updates[i].decays ? keep : PLA_ONE);
+        pla_update *update = &updates[counts_updates ? count - 1 - i : i];
+        if (update->change)
+            optimizer->method->write(&w, update, update->decays ? keep : PLA_ONE);
     }
 }
 

@@ -37,13 +37,11 @@ static void look(pla_settling *s) {
 
 static void learn(pla_settling *s) {
     pla_step *step = s->step;
+    for (int l = 1; l < s->last; l++)
+        if (!s->errors[l]) /* its weights still go through the optimiser */
+            s->errors[l] =
+                pla_step_compute(step, "0", pla_step_value(step, s->start, l), PLA_NONE, PLA_NONE);
     pla_settling_accumulate(s);
-    const pla_graph *graph = step->net.graph;
-    for (int i = 0; i < graph->parameter_count; i++) {
-        pla_tensor weight = step->net.weights[i];
-        if (!step->updates[i].change && !graph->parameters[i].shape.measured)
-            pla_step_learn(step, weight, pla_step_compute(step, "0", weight, PLA_NONE, PLA_NONE));
-    }
     pla_step_apply(step);
 }
 
