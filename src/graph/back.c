@@ -6,7 +6,6 @@
 
 #include "graph/sites.h"
 #include "graph/walk.h"
-#include "program/calls.h"
 
 static void walk_back(const pla_pass *pass, int end, struct pla_return *way) {
     const pla_net *net = pass->net;
@@ -31,27 +30,12 @@ static void walk_back(const pla_pass *pass, int end, struct pla_return *way) {
     }
 }
 
-/* It holds within one round of one loop, until its error, its results or a weight is written. */
-static bool still_holds(const pla_net *net, const struct pla_return *way, pla_tensor error) {
-    const pla_program *program = net->program;
-    if (way->error != error || way->route != net->route || program->out_of_memory)
-        return false;
-    int open_loops = 0;
-    for (const pla_call *call = program->calls + way->end_call;
-         call < program->calls + program->call_count; call++) {
-        open_loops += (call->kind == PLA_CALL_REPEAT) - (call->kind == PLA_CALL_END);
-        if (open_loops < 0 || call->out == error || program->tensors[call->out].variable ||
-            (call->out >= way->first_new && call->out < way->end_new))
-            return false;
-    }
-    return open_loops == 0;
-}
-
 /* NULL if memory ran out. */
 static const struct pla_return *way_back(const pla_pass *pass, int site, pla_tensor error) {
     const pla_net *net = pass->net;
     struct pla_return *way = &pass->returns[site];
-    if (still_holds(net, way, error))
+    if (way->error == error && way->route == net->route &&
+        pla_still_holds(net->program, way->end_call, error, way->first_new, way->end_new))
         return way;
     const int end = net->sites[site];
     pla_tensor *errors =

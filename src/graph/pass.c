@@ -18,6 +18,19 @@ pla_use pla_use_of(const pla_net *net, pla_node_state *nodes, int node) {
                      !net->has_run};
 }
 
+bool pla_still_holds(const pla_program *program, int since, pla_tensor cause, pla_tensor first,
+                     pla_tensor end) {
+    int open_loops = 0;
+    for (int i = since; i < program->call_count && !program->out_of_memory; i++) {
+        const pla_call *call = &program->calls[i];
+        open_loops += (call->kind == PLA_CALL_REPEAT) - (call->kind == PLA_CALL_END);
+        if (open_loops < 0 || call->out == cause || program->tensors[call->out].variable ||
+            (call->out >= first && call->out < end))
+            return false;
+    }
+    return open_loops == 0 && !program->out_of_memory;
+}
+
 static pla_pass *new_pass(pla_net *net) {
     pla_pass *pass = pla_net_array(net, 1, sizeof *pass);
     pla_node_state *nodes = pla_net_array(net, (size_t)net->graph->node_count, sizeof *nodes);
@@ -74,6 +87,20 @@ static bool reads_moved(const pla_pass *pass, const pla_pass *base, int node) {
     return false;
 }
 
+/* A layer's product with a site's move, if pla_pass_change has just written it. Where the states
+ * lie after the activations, this saves a third of a settling step's products. */
+static pla_tensor known_change(const pla_pass *base, int node, const pla_tensor *moves) {
+    const pla_net *net = base->net;
+    const pla_node *own = &net->graph->nodes[node];
+    const pla_node_state *state = &base->nodes[node];
+    bool known = state->change && !state->notes[0] && own->op->role == PLA_MAKES_LAYER &&
+                 pla_is_site(net, own->inputs[0]) &&
+                 state->move == moves[net->site_at[own->inputs[0]]] &&
+                 pla_still_holds(net->program, state->found_at, state->move, state->change,
+                                 state->change + 1);
+    return known ? state->change : PLA_NONE;
+}
+
 const pla_pass *pla_pass_move(const pla_pass *base, const pla_tensor *moves) {
     pla_net *net = base->net;
     pla_pass *pass = new_pass(net);
@@ -81,7 +108,12 @@ const pla_pass *pla_pass_move(const pla_pass *base, const pla_tensor *moves) {
         return NULL;
     memcpy(pass->nodes, base->nodes, (size_t)net->graph->node_count * sizeof *pass->nodes);
     for (int node = 0; node < net->graph->node_count; node++) {
-        if (reads_moved(pass, base, node))
+        pla_tensor change = known_change(base, node, moves);
+        pass->nodes[node].change = PLA_NONE;
+        if (change)
+            pass->nodes[node].value = pass->nodes[node].result =
+                pla_add(net->program, base->nodes[node].result, change);
+        else if (reads_moved(pass, base, node))
             predict(pass, node);
         if (is_hidden_or_input(net, node))
             pass->nodes[node].value =
@@ -125,6 +157,9 @@ pla_tensor pla_pass_change(const pla_pass *base, int site, const pla_tensor *mov
             *blocked = node;
         else if (move || other)
             moved[node] = own->op->predict_change(&use, move, other);
+        base->nodes[node].change = move ? moved[node] : PLA_NONE;
+        base->nodes[node].move = move;
+        base->nodes[node].found_at = net->program->call_count;
     }
     return pla_net_masked(net, end, moved[end]);
 }

@@ -52,6 +52,8 @@ typedef struct {
     pla_tensor result; /* of its op; at a site, that is the prediction */
     pla_tensor value;  /* what later nodes read; at a site, that may be another */
     pla_tensor notes[PLA_NOTES];
+    pla_tensor change, move; /* the last that pla_pass_change found, and its input's */
+    int found_at;            /* the program's calls by then */
 } pla_node_state;
 
 struct pla_pass {

@@ -16,6 +16,11 @@ struct pla_return {
 /* Zeroed; NULL, and noted in the program, if memory ran out. */
 void *pla_net_array(const pla_net *net, size_t count, size_t size);
 
+/* Whether the tensors from `first` to before `end`, found from `cause` before call `since`, may be
+ * used now: within the same round of the same loop, and with neither them nor a weight written. */
+bool pla_still_holds(const pla_program *program, int since, pla_tensor cause, pla_tensor first,
+                     pla_tensor end);
+
 /* `nodes` are the states of a pass, or those of one step of a scan. */
 pla_use pla_use_of(const pla_net *net, pla_node_state *nodes, int node);
 
