@@ -13,9 +13,8 @@ static pla_tensor scaled_signs(pla_step *step, pla_tensor weight) {
     size_t inputs, units;
     pla_step_shape(step, weight, &inputs, &units);
     pla_tensor scale = pla_constant(&step->program, sqrt(2 / (double)(inputs + units)));
-    pla_tensor signs =
-        pla_step_compute(step, "sign(x)", pla_step_transpose(step, weight), PLA_NONE, PLA_NONE);
-    return pla_advance(&step->program, PLA_NONE, scale, signs);
+    pla_tensor signs = pla_step_compute(step, "sign(x)", weight, PLA_NONE, PLA_NONE);
+    return pla_step_transpose(step, pla_advance(&step->program, PLA_NONE, scale, signs));
 }
 
 static void write_step(pla_step *step, void *context) {
