@@ -231,19 +231,20 @@ static pla_status encode_number(const pla_feature *feature, pla_column column, s
 }
 
 /* `out` starts as zeros. */
-static pla_status encode_row(encoding *job, const side *part, size_t row, float *out) {
+static pla_status encode_row(const side *part, size_t row, float *out, pla_remarks *remarks,
+                             pla_error *error) {
     for (size_t i = 0; i < part->features.count; i++) {
         const pla_feature *feature = &part->features.items[i];
         pla_column column = column_of(part, i);
         int32_t level;
         if (feature->kind == PLA_FEATURE_NUMBER) {
-            PLA_TRY(encode_number(feature, column, row, out, job->error));
+            PLA_TRY(encode_number(feature, column, row, out, error));
         } else if (feature->kind == PLA_FEATURE_CATEGORY &&
                    pla_find_cell_level(&feature->levels, column, row, &level)) {
             if (level >= 0)
                 out[level] = 1;
             else
-                job->examples->remarks.unseen_categories++;
+                remarks->unseen_categories++;
         }
         out += pla_feature_width(feature);
     }
@@ -262,7 +263,8 @@ static pla_status encode(encoding *job, const side *part) {
         size_t row = job->rows[i], length = length_of(job, part, row);
         float *out = (float *)values + slot_of(job, i) * columns;
         for (size_t step = 0; step < length; step++)
-            PLA_TRY(encode_row(job, part, row * part->steps + step, out + step * width));
+            PLA_TRY(encode_row(part, row * part->steps + step, out + step * width,
+                               &job->examples->remarks, job->error));
     }
     return PLA_OK;
 }
@@ -483,8 +485,8 @@ pla_status pla_transform_step(const pla_transform *transform, const double *valu
     pla_data step = {.inputs = {values, PLA_FLOAT64, 1, (size_t)transform->shape.channels},
                      .origin = "the step"};
     if (!transform->shape.symbols)
-        return encode_row(&(encoding){.error = error},
-                          &(side){transform->inputs, &step, .array = &step.inputs}, 0, encoded);
+        return encode_row(&(side){transform->inputs, &step, .array = &step.inputs}, 0, encoded,
+                          remarks, error);
     int32_t code, *label = encoded;
     PLA_TRY(pla_cell_symbol((pla_column){&step, &step.inputs, 0}, 0, &code, error));
     *label = pla_alphabet_find(&transform->alphabet, code);

@@ -114,6 +114,8 @@ static pla_status choose_labels(reader *in, const pla_folder *folder,
 pla_status pla_read_cifar(const pla_folder *folder, const pla_read_options *options,
                           pla_data **data, pla_error *error) {
     reader in = {edition_in(folder), .error = error};
+    if (!in.edition)
+        return PLA_FAIL(error, PLA_ERROR_DATA, "the folder %s has no CIFAR files", folder->path);
     PLA_TRY(choose_labels(&in, folder, options));
     pla_status status = add_part(&in, folder, options->test_part);
     pla_data parts = {.inputs = {in.pixels.bytes, PLA_UINT8, in.labels.size, PICTURE_BYTES},
