@@ -104,6 +104,9 @@ fetch_arm_libraries() (
     for package in *.deb; do
         dpkg-deb --extract "$package" root
     done
+    # zlib's link leads out of this tree, and libpng cannot use the static library in its place.
+    [[ ! -d root/lib ]] || cp -a root/lib root/usr
+    ln -sf libz.so.1 root/usr/lib/aarch64-linux-gnu/libz.so
     mv root "$1" && rm -r "$state"
 )
 
