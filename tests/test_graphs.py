@@ -203,6 +203,21 @@ def test_the_large_cases_do_use_two_threads(name):
     assert net.threads == 2
 
 
+# ---- Padding ----
+
+
+@pytest.mark.parametrize("rule", ["dfa", "sign", "zil"])  # which the oracle lacks
+@pytest.mark.parametrize("each_step", [False, True])
+def test_a_padded_batch_teaches_what_its_rows_do_alone(rule, each_step):
+    spec = "conv 5 3 pad=same, tanh, gru 4, layernorm"
+    case = Case((7, 3), spec, ragged=True, each_step=each_step)
+    net, (x, y) = case.network(rule), case.as_given(*case.batch(case.rows))
+    alone = [net.changes([row], [target]) for row, target in zip(x, y, strict=True)]
+    counts = [len(row) if each_step else 1 for row in x]
+    wanted = {name: np.average([own[name] for own in alone], 0, counts) for name in alone[0]}
+    assert_near(net.changes(x, y), wanted)
+
+
 # ---- The law of pc-fixed ----
 
 
