@@ -89,9 +89,7 @@ static void any_net_that_is_read_trains_or_is_refused_by_the_rule(void **state) 
     static const char *const starts[] = {"", "reshape 6 4, ", "reshape 3 2 4, "};
     pla_random stream = seeded(7);
     problem p = make_problem(7, 24, 4, 1);
-    size_t rules = 0, trained = 0;
-    while (pla_rule_at(rules))
-        rules++;
+    size_t rule = 0, trained = 0;
     for (size_t i = 0; i < TRAINED_TEXTS; i++) {
         char text[TEXT_BYTES];
         draw_items(&stream, stpcpy(text, starts[below(&stream, PLA_COUNT(starts))]));
@@ -100,7 +98,8 @@ static void any_net_that_is_read_trains_or_is_refused_by_the_rule(void **state) 
         pla_error error = {0};
         if (pla_model_create(p.data, &(pla_model_options){.net = text}, &model, NULL) != PLA_OK)
             continue;
-        pla_train_options options = {pla_rule_at(i % rules)->name, .epochs = 1, .batch = 4,
+        rule = pla_rule_at(rule + 1) ? rule + 1 : 0;
+        pla_train_options options = {pla_rule_at(rule)->name, .epochs = 1, .batch = 4,
                                      .threads = 1};
         pla_status status = pla_trainer_create(model, p.data, &options, &trainer, &error);
         if (status == PLA_OK)
