@@ -4,7 +4,7 @@ import re
 
 import numpy as np
 import pytest
-from plastica import Network
+from plastica import Network, Regressor
 
 FLAT, SEQUENCE, PICTURE = 12, (9, 4), (6, 5, 2)
 
@@ -42,6 +42,7 @@ MISTAKES = [
     (FLAT, "a: dense 8, «dense 8 tie=a», relu", ["12 by 8", "8 by 8"]),
     (FLAT, "a: relu, «dense 8 tie=a», relu", ["'a'"]),
     (FLAT, "a: dense 12, «dense 12 bias=0 tie=a», relu", ["more weights"]),
+    (FLAT, "a: batchnorm, dense 12, «batchnorm tie=a», relu", ["running means"]),
     (PICTURE, "relu, «conv 4 7»", ["spans 7", "[6, 5, 2]"]),
     (PICTURE, "«conv 4 3 dilation=3»", ["spans 7", "[6, 5, 2]"]),
     (PICTURE, "conv 4 3, «maxpool 4»", ["spans 4", "[4, 3, 4]"]),
@@ -70,6 +71,20 @@ def test_the_message_points_at_the_item_and_gives_the_shapes(shape, marked, phra
 def test_a_target_at_each_step_needs_all_the_steps():
     with pytest.raises(ValueError, match="pad=causal"):
         Network(SEQUENCE, 3, net="conv 4 3, relu", each_step=True)
+
+
+@pytest.mark.parametrize("steps", ["18 2", "3 12"])
+def test_a_reshaped_sequence_must_have_the_steps_of_its_targets(steps):
+    x, y = np.ones((2, *SEQUENCE)), np.ones((2, 9, 1))
+    with pytest.raises(ValueError, match=r"each step, \[9, 1\], but the net ends in \[\d+, 1\]"):
+        Regressor(net=f"reshape {steps}, rnn 4", epochs=1).fit(x, y)
+
+
+@pytest.mark.parametrize(("join", "words"), [(", add input", "do not fit"), ("", "each step")])
+def test_a_sequence_of_one_length_cannot_stand_for_those_of_many(join, words):
+    x = [np.ones((5, 2)), np.ones((3, 2))]
+    with pytest.raises(ValueError, match=words):
+        Regressor(net="maxpool all, dense 10, reshape 5 2" + join, epochs=1).fit(x, x)
 
 
 @pytest.mark.parametrize("net", ["relu, " * 3000, "lstm 2, " * 100, "mupc 2 100000, "])

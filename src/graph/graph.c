@@ -59,6 +59,10 @@ static void check_output(pla_graph_builder *b) {
                      "the data has a target at each step, but the net ends in %s, with fewer steps "
                      "than its input (a convolution keeps them with pad=causal or pad=same)",
                      pla_describe(last->shape).text);
+    if (wanted.kind == PLA_SEQUENCE &&
+        (last->shape.width != wanted.width || last->shape.ragged != wanted.ragged))
+        pla_complain(b, "the data has a target at each step, %s, but the net ends in %s",
+                     pla_describe(wanted).text, pla_describe(last->shape).text);
     if (last->shape.kind != wanted.kind || last->shape.channels != wanted.channels)
         pla_complain(b,
                      "the net ends in %s, but the data needs %d output%s; if that layer is hidden, "

@@ -33,6 +33,7 @@ typedef struct {
     int *cores; /* for each site, the dense, convolutional or recurrent node that makes it one */
     int node_count, parameter_count, item_count, site_count;
     const char *text; /* in full: reading it again gives this graph */
+    bool normalises;  /* some layer's values are divided by their spread */
 
     /* Of sequences: */
     bool recurrent;
@@ -43,6 +44,9 @@ typedef struct {
 /* Reads a description such as "dense 128, relu" (docs/nets.md), into `memory`. */
 pla_status pla_graph_parse(const char *text, pla_shape input, pla_shape output, pla_arena *memory,
                            pla_graph *graph, pla_error *error);
+
+/* Whether one of `layers`, which end in 0 or are NULL, uses that parameter. */
+bool pla_layers_use(const pla_graph *graph, const int *layers, int parameter);
 
 static inline const pla_node *pla_output_node(const pla_graph *graph) {
     return &graph->nodes[graph->node_count - 1];

@@ -118,6 +118,15 @@ static void describe_parameters(pla_graph_builder *b, bool *learns_before) {
     }
 }
 
+bool pla_layers_use(const pla_graph *graph, const int *layers, int parameter) {
+    for (; layers && *layers; layers++)
+        for (const pla_node *node = graph->nodes; node < graph->nodes + graph->node_count; node++)
+            if (node->layer == *layers && parameter >= node->first_parameter &&
+                parameter < node->first_parameter + node->parameter_count)
+                return true;
+    return false;
+}
+
 static void complain_of(pla_graph_builder *b, int node, const char *problem) {
     b->graph->item_count = b->graph->nodes[node].item;
     pla_complain(b, "%s", problem);

@@ -3,9 +3,9 @@
 #include <math.h>
 
 enum { MARKS = 256 }; /* for each tensor */
-#define CLEAR_MOVE                                                                                 \
-    1e-3                 /* of the layer that moved most; below it, learning as a whole has ended  \
-                          */
+
+/* Of the layer that moved most; below it, learning as a whole has ended. */
+#define CLEAR_MOVE 1e-3
 #define STILL_SHARE 1e-5 /* of that move */
 
 static size_t marks_of(const pla_view *tensor) {
@@ -18,13 +18,6 @@ static float marked(const pla_view *tensor, size_t mark) {
     size_t size = tensor->rows * tensor->columns;
     size_t row = size <= MARKS ? mark / tensor->columns : mark * tensor->rows / MARKS;
     return tensor->values[row * tensor->stride + mark % tensor->columns];
-}
-
-static bool is_frozen(const pla_step *step, int layer) {
-    for (const int *frozen = step->brief.frozen; frozen && *frozen; frozen++)
-        if (*frozen == layer)
-            return true;
-    return false;
 }
 
 static bool find_written(pla_signal_watch *watch, pla_arena *memory) {
@@ -77,7 +70,7 @@ void pla_signal_look(pla_signal_watch *watch) {
         watch->moves[layer] = -1;
     for (size_t i = 0; i < (size_t)brief->graph->parameter_count; i++) {
         const pla_parameter *parameter = &brief->graph->parameters[i];
-        if (parameter->shape.measured)
+        if (parameter->shape.measured || pla_layers_use(brief->graph, brief->frozen, (int)i))
             continue;
         double move = move_of(&brief->weights[i], &watch->marks[i * MARKS],
                               brief->optimizer->decay > 0 && !parameter->shape.bias);
@@ -89,6 +82,5 @@ void pla_signal_look(pla_signal_watch *watch) {
 
 bool pla_signal_is_missing(const pla_signal_watch *watch, int layer) {
     double move = watch->moves[layer], most = watch->moves[0];
-    return move >= 0 && most >= CLEAR_MOVE && move < STILL_SHARE * most &&
-           !is_frozen(watch->step, layer);
+    return move >= 0 && most >= CLEAR_MOVE && move < STILL_SHARE * most;
 }

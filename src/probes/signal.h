@@ -21,7 +21,7 @@ void pla_signal_mark(pla_signal_watch *watch);
 /* Measures the moves since the mark, apart from what decay does, and marks again. */
 void pla_signal_look(pla_signal_watch *watch);
 
-/* Whether the layer has weights and is not frozen, but stood still while others moved. */
+/* Whether the layer has weights that are not frozen, but stood still while others moved. */
 bool pla_signal_is_missing(const pla_signal_watch *watch, int layer);
 
 #endif

@@ -17,13 +17,6 @@ static const pla_rule_option options[] = {
                   0, 0, 1, .whole = true},
 };
 
-static bool is_frozen(const pla_step *step, int layer) {
-    for (const int *frozen = step->brief.frozen; frozen && *frozen; frozen++)
-        if (*frozen == layer)
-            return true;
-    return false;
-}
-
 /* A sigmoid or a softmax of huge gain is the hard decision y, so the loss's error there is t − y,
  * but for a trace that would tip a unit which lies exactly on its threshold. */
 static pla_tensor mistakes(pla_step *step, pla_tensor a) {
@@ -44,7 +37,7 @@ static void learn(pla_step *step) {
 /* Takes the step with this weight and the later ones at their running values. */
 static void learn_averaged(pla_step *step, size_t index, pla_tensor share) {
     pla_parameter_info w;
-    while (pla_step_parameter(step, index, &w) && is_frozen(step, w.layer))
+    while (pla_step_parameter(step, index, &w) && pla_step_is_frozen(step, w.tensor))
         index++;
     if (!pla_step_parameter(step, index, &w)) {
         learn(step);
@@ -65,7 +58,7 @@ static void write_step(pla_step *step, void *context) {
     (void)context;
     pla_parameter_info weight;
     for (size_t i = 0; pla_step_parameter(step, i, &weight); i++)
-        if (weight.layer < pla_step_layers(step) && !is_frozen(step, weight.layer))
+        if (weight.layer < pla_step_layers(step) && !pla_step_is_frozen(step, weight.tensor))
             (void)PLA_REFUSE(step,
                              "it has no error to give the hidden layer %d: train a net without "
                              "hidden layers (--hidden none, or hidden=()), or freeze them",

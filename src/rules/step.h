@@ -79,6 +79,9 @@ bool pla_step_has_size(pla_step *step, size_t rows, size_t columns);
 /* The place of a matrix among the net's parameters; −1, and refused, for any other tensor. */
 int pla_step_find_parameter(pla_step *step, pla_tensor weight);
 
+/* Whether the tensor is a parameter that a frozen layer uses. */
+bool pla_step_is_frozen(const pla_step *step, pla_tensor weight);
+
 /* The tensor as it is now, whatever is assigned to it later. */
 pla_tensor pla_step_settled(pla_step *step, pla_tensor tensor);
 

@@ -11,7 +11,7 @@ static void build(pla_graph_builder *b, const pla_op *op) {
     pla_node node = pla_node_for(b, op);
     const pla_node *second = &b->graph->nodes[other];
     const pla_shape x = node.shape, y = second->shape;
-    if (x.kind != y.kind || x.height != y.height || x.width != y.width ||
+    if (x.kind != y.kind || x.height != y.height || x.width != y.width || x.ragged != y.ragged ||
         (x.channels != y.channels && op != &pla_op_concat))
         pla_complain(b, "the shapes do not fit: %s and %s", pla_describe(x).text,
                      pla_describe(y).text);

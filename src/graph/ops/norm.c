@@ -34,8 +34,11 @@ static void build(pla_graph_builder *b, const pla_op *op) {
     if (!is_over_batch(&node) && channels == 1)
         pla_complain(b, "its input is %s, and one channel alone would always become 0",
                      pla_describe(node.shape).text);
+    if (is_over_batch(&node) && b->graph->items[node.item - 1].tied)
+        pla_complain(b, "it cannot be tied, as each use needs running means of its own inputs");
     for (int i = 0; i <= (is_over_batch(&node) ? VARIANCE : SHIFT); i++)
         pla_give_parameter(b, &node, shapes[i]);
+    b->graph->normalises = true;
     pla_append(b, node);
 }
 

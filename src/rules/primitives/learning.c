@@ -58,21 +58,16 @@ pla_tensor pla_step_feedback_for(pla_step *step, pla_tensor forward) {
     return tensor;
 }
 
-static bool is_frozen(const pla_step *step, size_t place) {
-    const pla_graph *graph = step->net.graph;
-    if (place < (size_t)graph->parameter_count)
-        for (const int *layer = step->brief.frozen; layer && *layer; layer++)
-            if (graph->parameters[place].layer == *layer)
-                return true;
-    return false;
-}
-
 /* The tensor's place among the lasting ones; their count if it is not one. */
 static size_t place_of(const pla_step *step, pla_tensor tensor) {
     size_t place = 0;
     while (place < step->lasting.count && step->lasting.tensors[place] != tensor)
         place++;
     return place;
+}
+
+bool pla_step_is_frozen(const pla_step *step, pla_tensor weight) {
+    return pla_layers_use(step->net.graph, step->brief.frozen, (int)place_of(step, weight));
 }
 
 static bool is_begun_here(pla_step *step, size_t place) {
@@ -91,7 +86,7 @@ void pla_step_learn(pla_step *step, pla_tensor weight, pla_tensor change) {
     if (place == step->lasting.count)
         (void)PLA_REFUSE(step, "only a weight, a bias or a kept tensor can learn");
     if (!pla_step_is_sound(step) || !change || !fits(step, change, weight, "the change") ||
-        !is_begun_here(step, place) || is_frozen(step, place))
+        !is_begun_here(step, place) || pla_step_is_frozen(step, weight))
         return;
     pla_update *update = &step->updates[place];
     update->weight = weight;
@@ -105,7 +100,7 @@ void pla_step_assign(pla_step *step, pla_tensor variable, pla_tensor value) {
     if (!step->program.tensors[variable].variable)
         (void)PLA_REFUSE(step,
                          "only a variable, a weight, a bias or a kept tensor can be assigned to");
-    else if (!is_frozen(step, place_of(step, variable))) {
+    else if (!pla_step_is_frozen(step, variable)) {
         pla_note_weight(step, PLA_NOTE_ASSIGNED, variable, value);
         PLA_MAP(&step->program, PLA_COPY, .out = variable, .in = {value});
     }
