@@ -163,6 +163,26 @@ def test_tables_class_weights_and_patience():
     assert run["accuracy"] == pytest.approx(fit.score(frame, names))
 
 
+STEPS = RANDOM.normal(size=(20, 5, 2))
+RAGGED = [steps[: 2 + row % 4] for row, steps in enumerate(STEPS)]
+
+
+@pytest.mark.parametrize(
+    ("x", "y", "task"),
+    [
+        (STEPS, (STEPS[..., 0] > 0).astype(int), "classes"),
+        (STEPS, np.where(STEPS[..., 0] > 0, "up", "down"), "classes"),
+        (RAGGED, [(steps[:, 0] > 0).astype(int) for steps in RAGGED], "classes"),
+        (RAGGED, [steps[:, 0] for steps in RAGGED], "regression"),
+        (STEPS, STEPS[..., 0], "regression"),
+        (STEPS, RANDOM.integers(9, size=(20, 3)), "regression"),
+        (STEPS[..., 0], RANDOM.integers(9, size=(20, 5)), "regression"),
+    ],
+)
+def test_the_targets_tell_the_task(x, y, task):
+    assert compare(x, y, ["fa"], seeds=1, epochs=1).result["task"] == task
+
+
 def test_a_label_stays_text():
     label = '@"a", b'
     result = compare(X, LABELS, {label: "fa"}, seeds=1, rule_options={f"{label}.epochs": 1})

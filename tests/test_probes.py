@@ -202,6 +202,12 @@ def test_dead_and_saturated_units(activation, dead, saturated):
     assert readings.by_layer("saturated") == {1: saturated / 10}
 
 
+def test_classes_that_take_turns_are_all_probed():
+    y = np.arange(512) % 2
+    model = Classifier(hidden=32, epochs=1, probes=True).fit(y[:, None], y)
+    assert model.probes_.over_time("dead", 1)[0] == 0  # each unit answers to one of the two
+
+
 @pytest.mark.parametrize("rule", [*rules(), Delta()], ids=str)
 def test_probes_leave_the_bits_alone(rule):
     options = {"hidden": () if rule == "perceptron" else (6, 4), "epochs": 3, "batch_size": 8}
@@ -318,6 +324,24 @@ def test_healthy_runs_do_not_warn(rule):
 @pytest.mark.parametrize("rule", ["backprop", "dfa", "epc"])
 def test_healthy_graphs_do_not_warn(net, rule):
     assert not warnings_of(lambda: Classifier(net=net, rule=rule, epochs=100).fit(X, LABELS))
+
+
+def test_ipc_settles_through_normalisations():
+    net = "dense 32, batchnorm, relu, dense 32, batchnorm, relu"
+    usual, plain = (
+        Network(5, 3, net=net, rule="ipc", rule_options=options).probe(X, Y).by_layer("distance")[0]
+        for options in ({}, {"state_rate": 0.8})
+    )
+    assert usual < 1 < plain
+
+
+@pytest.mark.parametrize("frozen", [[1], [2]])
+def test_freezing_any_layer_that_uses_a_tied_weight_holds_it(frozen):
+    network = Network(5, 3, net="a: dense 5, tanh, dense 5 tie=a, tanh", frozen=frozen)
+    tied, output = network.weights[1].copy(), network.weights[3].copy()
+    network.fit(X, Y, 40)  # and neither layer is said to lack a signal
+    np.testing.assert_array_equal(network.weights[1], tied)
+    assert (network.weights[3] != output).all()
 
 
 def test_running_means_are_no_sign_of_a_signal():

@@ -5,8 +5,10 @@ import csv
 import ctypes
 import io
 import json
+import math
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
+from itertools import islice
 from typing import Any, Literal
 
 import numpy as np
@@ -18,11 +20,12 @@ from plastica._c.compare import CompareCallback, CompareOptions, Contender, Form
 from plastica._c.model import ModelOptions
 from plastica._c.rules import RuleWriter
 from plastica._c.train import TrainOptions
-from plastica._data import Data, pointer_to
+from plastica._data import Data, has_shape, pointer_to
 from plastica._estimator import Estimator
 from plastica._library import Handle, call, decode, filled, lib, texts, whole
 from plastica._model import free
 from plastica._pending import Pending
+from plastica._sequences import axes_of, is_nested, is_ragged, joined
 from plastica._trainer import Descriptor, OwnRule, frozen_layers, setting_text
 from plastica.classifier import Classifier
 from plastica.regressor import Regressor
@@ -87,7 +90,7 @@ def compare(
     if all_rows := parameters.get("validation_fraction") == 0:
         del parameters["validation_fraction"]
     parameters.setdefault("hidden", None)
-    estimator = _kind_of_estimator(y, task)(**parameters)
+    estimator = _kind_of_estimator(X, y, task, parameters.get("layout"))(**parameters)
     _parameters.check(settings := estimator._settings())
     estimator._learn_targets(X, y)
     data = estimator._data(X, y, sample_weight)
@@ -113,12 +116,29 @@ def compare(
 # ---- The options ----
 
 
-def _kind_of_estimator(y: ArrayLike, task: str | None) -> type[Estimator]:
+def _has_numeric_targets(X: Any, y: Any, layout: str | None) -> bool:
+    """Floats are, and so are several whole numbers for a row, unless they are one for each step."""
+    if is_ragged(y):
+        steps = joined(y, "targets")[0]
+        return steps.dtype.kind == "f" or steps.ndim > 1
+    targets = np.array(list(y) if is_nested(y) else y)
+    if targets.dtype.kind in "SU" or math.prod(targets.shape[1:]) == 1:
+        return targets.dtype.kind == "f"
+    of_steps = (
+        targets.ndim == 2
+        and has_shape(X, layout)
+        and axes_of(X) < 4
+        and not str(layout).startswith("pictures")
+        and (is_ragged(X) or any(targets.shape[1] in np.shape(row) for row in islice(X, 1)))
+    )
+    return targets.dtype.kind == "f" or not of_steps
+
+
+def _kind_of_estimator(X: Any, y: Any, task: str | None, layout: str | None) -> type[Estimator]:
     if task not in (None, "classes", "regression"):
         raise ValueError(f'task must be "classes" or "regression", not {task!r}')
-    targets = np.asarray(y)
-    numeric = targets.dtype.kind == "f" or (targets.ndim > 1 and targets[0].size > 1)
-    return Regressor if task == "regression" or (numeric and not task) else Classifier
+    numeric = task == "regression" if task else _has_numeric_targets(X, y, layout)
+    return Regressor if numeric else Classifier
 
 
 class _OwnRule:
