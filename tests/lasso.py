@@ -31,6 +31,17 @@ def objectives(D, X, Z, alpha, l2=0.0):
     return np.nansum((X - Z @ D) ** 2, axis=1) / 2 + (alpha * abs(Z) + l2 * Z**2 / 2).sum(axis=1)
 
 
+def unrounded(D, X, Z, alpha, l2=0.0):
+    """The codes with the atoms and signs of Z at which the objective has no slope."""
+    D, X, Z = _doubles(D, X, Z)
+    exact = np.zeros_like(Z)
+    for x, z, code in zip(X, Z, exact, strict=True):
+        atoms, seen = D[z != 0] * ~np.isnan(x), np.nan_to_num(x)
+        gram = atoms @ atoms.T + l2 * np.eye(len(atoms))
+        code[z != 0] = np.linalg.solve(gram, atoms @ seen - alpha * np.sign(z[z != 0]))
+    return exact
+
+
 def gaps(D, X, Z, alpha, l2=0.0, positive=False):
     """(P(z) - a lower bound of P) / P(z). The bounds are the dual's values at feasible points."""
     D, X, Z = _doubles(D, X, Z)

@@ -6,6 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from plastica import SparseCoder
+from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import ElasticNet, orthogonal_mp
 
 SOLVERS = ("exact", "ista", "fista", "cod")
@@ -233,13 +234,10 @@ def test_exact_solves_on_hard_dictionaries(spoil, alpha, positive):
     X[50:60], X[60:70] = 0, lasso.unit_rows(D[1:30:3] + 1e-9)
     codes, *_, outcomes = SparseCoder(D, alpha, positive=positive, n_jobs=1).encode(X)
     met = lasso.gaps(D, X, codes, alpha, positive=positive) <= TOLERANCE
-    np.testing.assert_array_equal(outcomes, np.where(met, "solved", "stalled"))
-    assert met.mean() > 0.9
-    for x, z in zip(X[~met], codes[~met], strict=True):  # each is the solution, rounded to float32
-        atoms, exact = D[z != 0].astype(float), z.astype(float)
-        exact[z != 0] = np.linalg.solve(atoms @ atoms.T, atoms @ x - alpha * np.sign(exact[z != 0]))
-        assert lasso.gaps(D, [x], [exact], alpha, positive=positive) < 1e-8
-        np.testing.assert_allclose(z, exact, 1e-6)
+    assert set(outcomes) == {"solved"}
+    exact = lasso.unrounded(D, X[~met], codes[~met], alpha)
+    assert (lasso.gaps(D, X[~met], exact, alpha, positive=positive) < 1e-8).all()
+    np.testing.assert_allclose(codes[~met], exact, 1e-6)
     assert not codes[50:60].any()
     assert not codes[:, ~D.any(axis=1)].any()
 
@@ -320,7 +318,35 @@ def test_dense_codes(length, atoms, alpha, l2, least):
     assert np.count_nonzero(solved(D, X, alpha, l2=l2).codes, axis=1).mean() > least
 
 
-@pytest.mark.parametrize("solver", SOLVERS)
+@pytest.mark.parametrize("missing", [False, True])
+@pytest.mark.parametrize("options", [{}, {"positive": True}, {"l2": 1e-7}])
+@pytest.mark.parametrize(("white", "alpha"), [(255, 0.1), (65535, 0.1), (1, 1e-7)])
+def test_exact_solves_where_alpha_is_tiny_beside_the_signals(white, alpha, options, missing):
+    D, _ = lasso.problem(16, 48)
+    X = np.random.default_rng(0).uniform(0, white, (40, 16)).astype(np.float32)
+    X = with_holes(X) if missing else X
+    coder, l2 = SparseCoder(D, alpha, missing=missing, **options), options.get("l2", 0)
+    encoding = coder.encode(X)
+    assert set(encoding.outcomes) == {"solved"}
+    assert coder.duality_gaps(X, encoding.codes).max() <= TOLERANCE
+    exact = lasso.unrounded(D, X, encoding.codes, alpha, l2)
+    least = lasso.objectives(D, X, exact, alpha, l2) * (
+        1 - lasso.gaps(D, X, exact, alpha, **options)
+    )
+    assert (lasso.objectives(D, X, encoding.codes, alpha, l2) * (1 - TOLERANCE) <= least).all()
+
+
+def test_a_rounded_code_on_the_wrong_atoms_keeps_its_gap():
+    D, X = lasso.problem(16, 48, 40)
+    best, wrong = (
+        SparseCoder(d, 1e-5).transform(X) for d in (D, D * (np.arange(48) < 20)[:, None])
+    )
+    least, reached = (lasso.objectives(D, X, codes, 1e-5) for codes in (best, wrong))
+    assert (SparseCoder(D, 1e-5).duality_gaps(X, wrong) >= 1 - least / reached).all()
+    assert (reached > 1.01 * least).all()
+
+
+@pytest.mark.parametrize("solver", SOLVERS[1:])
 @pytest.mark.parametrize(("alpha", "tol"), [(1e-5, 1e-4), (0.1, 1e-9), (0.1, 2e-7)])
 def test_what_rounding_keeps_from_the_tolerance_is_reported(solver, alpha, tol):
     D, X = lasso.problem(10, 8, 20)
@@ -350,6 +376,17 @@ def test_the_gap_of_codes_from_anywhere(variant):
     expected = lasso.gaps(D, X, codes, 0.1, **VARIANTS[variant])
     np.testing.assert_allclose(coder.duality_gaps(X, codes), expected, 1e-8)
     assert np.isinf(coder.duality_gaps(X, -codes)).all() == coder.positive
+
+
+@pytest.mark.parametrize("sparse", [False, True])
+def test_the_gap_of_codes_that_end_in_their_means_and_scales(sparse):
+    D, X = lasso.problem(20, 40)
+    coder = SparseCoder(D, center=True, normalize=True, max_steps=3, sparse_output=sparse)
+    encoding = coder.encode(X + 5)
+    with pytest.warns(ConvergenceWarning):
+        wide = coder.transform(X + 5)
+    for codes in encoding, encoding.codes, wide:
+        np.testing.assert_allclose(coder.duality_gaps(X + 5, codes), encoding.gaps, atol=1e-4)
 
 
 @pytest.mark.parametrize("solver", [*SOLVERS, "omp"])

@@ -84,7 +84,7 @@ class Coding(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator, m
             warnings.warn(
                 f"{coded.unsolved} of {coded.codes.shape[0]} codes did not reach their tolerance; "
                 "`encode` says which, and whether the steps ran out or rounding to float32 stalled "
-                "them, as it does where alpha is tiny beside the signals",
+                "them",
                 ConvergenceWarning,
                 stacklevel=3,
             )
@@ -120,7 +120,10 @@ class Coding(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator, m
         return dictionary.decode(codes, means, scales)
 
     def duality_gaps(self, X: Any, codes: Any) -> NDArray[np.float64]:
-        """The relative gap of codes [signals, atoms] from anywhere, computed in float64."""
+        """The relative gap in float64 of a result of `transform` or `encode`, or of any codes."""
+        codes = _codes(codes.codes if isinstance(codes, Encoding) else codes)
+        if codes.shape[1] > self._n_features_out:
+            codes, _ = self._split_levels(codes)
         dense = codes.toarray() if scipy.sparse.issparse(codes) else codes
         return self._coder().check(self._signals(X, reset=False), dense)["gap"]
 

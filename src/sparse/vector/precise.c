@@ -126,34 +126,33 @@ static void take_code(pla_precise *p, const pla_signal *signal) {
     }
 }
 
-/* The formula is that of certificate.h. */
-void OWN(judge)(const pla_problem *problem, pla_precise *p, pla_signal *signal) {
+typedef struct {
+    double objective, gap; /* the second is absolute */
+    bool is_rounded;       /* rounding to float32 explains all the slope on the code's atoms */
+} certificate;
+
+/* Of the code in `p`. The formula is that of certificate.h. */
+static certificate certify(const pla_problem *problem, pla_precise *p, const pla_signal *signal) {
     const pla_basis *basis = &problem->basis;
-    take_code(p, signal);
     double squares = find_residual(basis, p, signal);
-    if (problem->method == PLA_OMP) {
-        signal->report.gap = 0;
-        signal->report.objective = squares / 2;
-        return;
-    }
     correlate(basis, p);
-    double alpha = signal->alpha, largest = alpha, penalty = 0, with_residual = 0;
+    double alpha = signal->alpha, largest = alpha, size = 0, with_residual = 0, slope = 0;
     for (int j = 0; j < basis->atoms; j++)
         if (pull_of(problem, p->c[j]) > largest)
             largest = pull_of(problem, p->c[j]);
-    bool feasible = true;
     for (int i = 0; i < p->count; i++) {
-        squares += basis->l2 * p->z[i] * p->z[i];
-        penalty += alpha * fabs(p->z[i]);
-        with_residual += p->z[i] * p->c[p->atoms[i]];
-        feasible &= !problem->positive || p->z[i] >= 0;
+        double z = p->z[i], c = p->c[p->atoms[i]];
+        squares += basis->l2 * z * z;
+        size += fabs(z);
+        with_residual += z * c;
+        slope = fmax(slope, fabs(c - copysign(alpha, z)));
     }
-    double s = largest > alpha ? alpha / largest : 1, objective = squares / 2 + penalty;
+    double s = largest > alpha ? alpha / largest : 1, penalty = alpha * size;
     double gap = (1 - s) * (1 - s) * squares / 2 + penalty - s * with_residual;
-    if (basis->l2 > 0)
-        gap = fmin(gap, elastic_gap(problem, p, alpha));
-    signal->report.gap = !feasible ? INFINITY : gap <= 0 ? 0 : gap / objective;
-    signal->report.objective = objective;
+    return (certificate){.objective = squares / 2 + penalty,
+                         .gap = basis->l2 > 0 ? fmin(gap, elastic_gap(problem, p, alpha)) : gap,
+                         .is_rounded = slope < FLT_EPSILON * size * basis->largest_norm *
+                                                   basis->largest_norm};
 }
 
 /* ---- The Cholesky factor ---- */
@@ -248,6 +247,15 @@ static void drop(pla_precise *p, int gone) {
 
 /* ---- The active set ---- */
 
+/* Starts from the signal's code, less any atom that depends on those before it. */
+static void activate_code(const pla_problem *problem, pla_precise *p, const pla_signal *signal) {
+    p->count = 0;
+    for (int i = 0; i < signal->count; i++)
+        if (isfinite(signal->values[i]))
+            append(&problem->basis, p, signal, signal->atoms[i], signal->values[i],
+                   problem->positive ? 1 : copysignf(1, signal->values[i]), false);
+}
+
 /* Moves to the best code on the active atoms and their signs. */
 static void newton_step(const pla_problem *problem, pla_precise *p, double alpha) {
     bool keeps_signs = problem->method != PLA_OMP || problem->positive;
@@ -328,11 +336,7 @@ static bool follow(const pla_problem *problem, pla_precise *p, pla_signal *signa
     const double alpha = omp ? 0 : signal->alpha;
     /* OMP does not chase what the rounding of its code to float32 would undo. */
     const double limit = (omp ? FLT_EPSILON : 64 * DBL_EPSILON) * sqrtf(signal->energy);
-    p->count = 0;
-    for (int i = 0; i < signal->count; i++)
-        if (isfinite(signal->values[i]))
-            append(basis, p, signal, signal->atoms[i], signal->values[i],
-                   problem->positive ? 1 : copysignf(1, signal->values[i]), false);
+    activate_code(problem, p, signal);
     pla_code_report *report = &signal->report;
     bool polished = p->count == 0; /* the code is the best on its atoms */
     for (int idle = 0; idle < 2;) {
@@ -355,6 +359,44 @@ static bool follow(const pla_problem *problem, pla_precise *p, pla_signal *signa
     return true;
 }
 
+/* ---- Judging and finishing ---- */
+
+/* Rounding a solution hardly raises its objective, but moves its residual by much more than a small
+ * alpha, which spoils that as a dual point. This is the dual objective before the rounding. */
+static double unrounded_bound(const pla_problem *problem, pla_precise *p,
+                              const pla_signal *signal) {
+    activate_code(problem, p, signal);
+    find_residual(&problem->basis, p, signal);
+    correlate(&problem->basis, p);
+    newton_step(problem, p, signal->alpha);
+    for (int i = 0; i < p->count; i++)
+        p->active[p->atoms[i]] = false;
+    certificate refitted = certify(problem, p, signal);
+    return refitted.objective - refitted.gap;
+}
+
+static void set_report(const pla_problem *problem, pla_signal *signal, certificate found) {
+    bool feasible = true;
+    for (int i = 0; i < signal->count; i++)
+        feasible &= !problem->positive || signal->values[i] >= 0;
+    signal->report.gap = !feasible ? INFINITY : found.gap <= 0 ? 0 : found.gap / found.objective;
+    signal->report.objective = found.objective;
+}
+
+void OWN(judge)(const pla_problem *problem, pla_precise *p, pla_signal *signal) {
+    take_code(p, signal);
+    if (problem->method == PLA_OMP) {
+        signal->report.gap = 0;
+        signal->report.objective = find_residual(&problem->basis, p, signal) / 2;
+        return;
+    }
+    certificate found = certify(problem, p, signal);
+    if (problem->method == PLA_EXACT && found.is_rounded &&
+        found.gap > problem->tolerance * found.objective)
+        found.gap = fmin(found.gap, found.objective - unrounded_bound(problem, p, signal));
+    set_report(problem, signal, found);
+}
+
 static bool is_solved(const pla_problem *problem, const pla_signal *signal) {
     if (problem->method != PLA_OMP)
         return signal->report.gap <= problem->tolerance;
@@ -366,7 +408,8 @@ void OWN(finish)(const pla_problem *problem, pla_precise *p, pla_signal *signal)
     report->outcome = PLA_OUTCOME_SOLVED;
     /* Often the code is right, and float32 only could not be sure of that. */
     if (problem->method != PLA_OMP && !signal->incomplete && is_solved(problem, signal)) {
-        OWN(judge)(problem, p, signal);
+        take_code(p, signal);
+        set_report(problem, signal, certify(problem, p, signal));
         if (is_solved(problem, signal))
             return;
     }
