@@ -97,6 +97,13 @@ def test_denoising_beats_non_local_means(name):
     assert psnr(clean, signals.denoise(noisy)) > max(psnr(clean, peer) for peer in peers)
 
 
+def test_a_grey_picture_in_three_channels_is_denoised_as_grey():
+    noisy = skimage.data.camera()[100:132, 200:240] + noise((32, 40), 25)
+    assert np.array_equal(
+        signals.denoise(np.dstack([noisy] * 3)), np.dstack([signals.denoise(noisy)] * 3)
+    )
+
+
 def test_clipped_noise_does_not_lighten_black():
     noisy = (5 + noise((48, 48), 25)).round().clip(0, 255).astype(np.uint8)
     assert noisy.mean() > 12

@@ -262,12 +262,34 @@ static pla_status denoise(denoiser *job, float *clean, pla_error *error) {
     return restore(job, clean, error);
 }
 
+/* A grey picture that was saved in colour has the same noise in each channel, which is not white.
+ */
+static bool is_grey_in_colour(const pla_dimensions *shape, const float *values) {
+    bool grey = shape->channels == 3 && pla_check_picture(shape, values, 0, NULL) == PLA_OK;
+    for (size_t i = 0; grey && i < shape->height * shape->width; i++)
+        grey = values[3 * i] == values[3 * i + 1] && values[3 * i] == values[3 * i + 2];
+    return grey;
+}
+
+static pla_status denoise_as_grey(denoiser *job, float *clean, pla_error *error) {
+    size_t pixels = job->shape.height * job->shape.width;
+    for (size_t i = 0; i < pixels; i++)
+        clean[i] = job->noisy[3 * i];
+    job->noisy = clean;
+    job->shape.channels = 1;
+    pla_status status = denoise(job, clean, error);
+    for (size_t i = 3 * pixels; i-- > 0;)
+        clean[i] = clean[i / 3];
+    return status;
+}
+
 pla_status pla_denoise(const pla_dimensions *shape, const float *noisy,
                        const pla_denoise_options *options, float *clean, pla_denoising *done,
                        pla_error *error) {
     denoiser job = {
         .shape = *shape, .noisy = noisy, .options = options ? *options : (pla_denoise_options){0}};
-    pla_status status = denoise(&job, clean, error);
+    pla_status status = is_grey_in_colour(shape, noisy) ? denoise_as_grey(&job, clean, error)
+                                                        : denoise(&job, clean, error);
     if (status == PLA_OK && done) {
         size_t patches = pla_axis_windows(job.down) * pla_axis_windows(job.across);
         *done = (pla_denoising){job.options.sigma, job.nonzeros / (double)patches,
