@@ -62,9 +62,13 @@ static pla_status check_call(making *job, const command_line *line, pla_error *e
 /* Changes in `framing` what the options ask for. */
 static void ask_framing(const making *job, pla_framing *framing) {
     const pla_framing *asked = &job->reading.framing;
-    if (job->patch || job->frame)
-        *framing = (pla_framing){.cut = job->patch ? PLA_CUT_PATCHES : PLA_CUT_FRAMES,
-                                 .size = job->patch + job->frame};
+    pla_cut cut = job->patch ? PLA_CUT_PATCHES : PLA_CUT_FRAMES;
+    size_t size = job->patch + job->frame;
+    if (size && (cut != framing->cut || size != framing->size))
+        *framing = (pla_framing){.cut = cut,
+                                 .size = size,
+                                 .centred = framing->centred,
+                                 .normalised = framing->normalised};
     framing->hop = asked->hop ? asked->hop : framing->hop;
     framing->channels = asked->channels ? asked->channels : framing->channels;
     framing->centred = answered(job->centre, framing->centred);
