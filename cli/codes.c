@@ -1,7 +1,9 @@
 #include "codes.h"
 
+#include <errno.h>
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "failure.h"
@@ -18,13 +20,38 @@ char *codes_origin_path(const char *codes_path) {
     return asprintf(&path, "%s.origin", codes_path) < 0 ? NULL : path;
 }
 
+static bool has_usual_origin(const code_output *out) {
+    const char *path = out->usual_origin;
+    return path && access(path, F_OK) == 0 && !output_is_stream(path);
+}
+
+/* Whether the usual origin file exists, and is none of the files that this call names. */
+static bool is_left_over(const code_output *out, const char *const *inputs, size_t count) {
+    const char *paths[CODE_FILES + 1] = {[CODE_FILES] = out->usual_origin};
+    memcpy(paths, out->paths, sizeof out->paths);
+    return has_usual_origin(out) &&
+           outputs_check(paths, CODE_FILES + 1, inputs, count, &(pla_error){0}) == PLA_OK;
+}
+
+static pla_status settle_paths(code_output *out, const char *const *inputs, size_t count,
+                               pla_error *error) {
+    const char **paths = out->paths;
+    if (paths[CODES_FILE] && !output_is_stream(paths[CODES_FILE]) &&
+        !(out->usual_origin = codes_origin_path(paths[CODES_FILE])))
+        return OUT_OF_MEMORY(error);
+    out->origin_is_named = paths[ORIGIN_FILE] != NULL;
+    if (!out->origin_is_named)
+        paths[ORIGIN_FILE] = out->usual_origin;
+    else if (strcmp(paths[ORIGIN_FILE], "none") == 0)
+        paths[ORIGIN_FILE] = NULL;
+    out->has_old_origin = is_left_over(out, inputs, count);
+    return outputs_check(paths, CODE_FILES, inputs, count, error);
+}
+
 static pla_status open_files(code_output *out, const char *const *inputs, size_t count,
                              pla_error *error) {
     const char **paths = out->paths;
-    if (!paths[ORIGIN_FILE] && paths[CODES_FILE] && !output_is_stream(paths[CODES_FILE]) &&
-        !(paths[ORIGIN_FILE] = out->usual_origin = codes_origin_path(paths[CODES_FILE])))
-        return OUT_OF_MEMORY(error);
-    TRY(outputs_check(paths, CODE_FILES, inputs, count, error));
+    TRY(settle_paths(out, inputs, count, error));
     const pla_row_options options[CODE_FILES] = {
         [CODES_FILE] = {.columns = out->atoms, .prefix = "atom"},
         [ORIGIN_FILE] = {.columns = 2, .origin = &out->origin},
@@ -90,11 +117,10 @@ pla_status codes_add(code_output *out, size_t rows, pla_error *error) {
     return pla_row_writer_add(out->writers[ORIGIN_FILE], out->rows, rows, error);
 }
 
-/* Codes of plain rows need none, but one left from earlier codes must not outlive them. */
+/* Codes of plain rows need none. */
 static bool needs_origin(const code_output *out) {
     const pla_origin *origin = &out->origin;
-    return !out->usual_origin || origin->framing.centred || origin->framing.normalised ||
-           origin->shape.height > 0 || access(out->usual_origin, F_OK) == 0;
+    return origin->framing.centred || origin->framing.normalised || origin->shape.height > 0;
 }
 
 static size_t named_count(const code_output *out) {
@@ -111,12 +137,16 @@ static void warn_of_unsolved(const code_output *out) {
 
 pla_status codes_commit(code_output *out, pla_error *error) {
     TRY(interrupt_check(error));
-    if (!needs_origin(out)) {
+    /* The origin file of earlier codes must not outlive them: it is replaced, or else deleted. */
+    if (!out->origin_is_named && !needs_origin(out) && !has_usual_origin(out)) {
         pla_row_writer_free(out->writers[ORIGIN_FILE]);
         out->writers[ORIGIN_FILE] = NULL;
         out->paths[ORIGIN_FILE] = NULL;
     }
     TRY(pla_row_writers_commit(out->writers, CODE_FILES, error));
+    if (out->has_old_origin && unlink(out->usual_origin) != 0)
+        return FAIL(error, PLA_ERROR_SYSTEM, "cannot delete %s, which belongs to earlier codes: %s",
+                    out->usual_origin, strerror(errno));
     if (out->unsolved)
         warn_of_unsolved(out);
     return PLA_OK;
@@ -158,6 +188,8 @@ void codes_print(const code_output *out, double seconds) {
     print_line(stream, "%s", "");
     if (out->paths[ORIGIN_FILE])
         print_line(stream, "decode will also need %s", out->paths[ORIGIN_FILE]);
+    else if (needs_origin(out) && !out->origin_is_named)
+        print_line(stream, "decode would also need what --origin FILE keeps");
 }
 
 void codes_free(code_output *out) {

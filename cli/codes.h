@@ -19,6 +19,7 @@ typedef struct {
     double objective, largest_gap;
 
     char *usual_origin;
+    bool origin_is_named, has_old_origin;
     pla_row_writer *writers[CODE_FILES];
     float *rows; /* of the origin file or the report */
 } code_output;
@@ -35,7 +36,7 @@ typedef struct {
          "FILE",                                                                                   \
          read_name,                                                                                \
          &(out)->paths[ORIGIN_FILE],                                                               \
-         "what decode needs besides the codes (default: their name and .origin)",                  \
+         "what decode needs besides the codes (default: their name and .origin), or none",         \
          0},                                                                                       \
     {                                                                                              \
         "report", "FILE", read_name, &(out)->paths[REPORT_FILE],                                   \
