@@ -12,6 +12,7 @@ import pandas as pd
 import pytest
 import scipy.io
 import scipy.sparse
+from plastica import SparseCoder
 from safetensors.numpy import load_file
 from sklearn.decomposition import sparse_encode
 from sklearn.linear_model import ElasticNet, orthogonal_mp
@@ -122,10 +123,35 @@ def test_columns_and_a_header_of_numbers_can_be_named(encode):
     assert np.array_equal(encode("x.csv", "--header", "yes", "--columns", "400,2-8"), encode())
 
 
-@pytest.mark.parametrize("rows", [[range(400, 408), SIGNALS[0]], [range(8), range(8, 16)]])
+@pytest.mark.parametrize(
+    "rows",
+    [
+        [range(400, 408), SIGNALS[0]],
+        [range(8), range(8, 16)],
+        [["sample", *range(400, 408)], ["leaf", *SIGNALS[0]]],
+        [np.linspace(4000.4, 3986.9, 8).round(1), SIGNALS[0]],
+        [range(400, 408), [3, 1, 4, 1, 5, 9, 2, 6]],
+    ],
+)
 def test_a_row_that_may_be_a_header_is_not_guessed(plastica, encode, table, rows):
     assert "may be a header" in plastica.error("encode", "atoms.npy", path := table(rows))
     assert [len(encode(path, "--header", answer)) for answer in ("yes", "no")] == [1, 2]
+
+
+def test_a_first_row_that_steps_evenly_like_the_others_is_a_signal(encode, table):
+    assert len(encode(table(np.arange(24).reshape(3, 8) / 7))) == 3
+
+
+def test_a_time_is_not_learned_as_a_channel(plastica):
+    pd.DataFrame({"time": np.arange(30) / 50, "level": SIGNALS[:, 0]}).to_csv("x.csv", index=False)
+    learn = "dictionary", "x.csv", "--frame", 4, "--atoms", 2, "--batches", 1, "-o", "d"
+    assert "column 1 only rises" in plastica.error(*learn)
+    assert [plastica.json(*learn, "--columns", c)["length"] for c in ("2-2", "1-2")] == [4, 8]
+
+
+def test_a_wrong_length_names_the_columns_that_were_left_out(plastica, table):
+    path = table([["5%", *signal[1:]] for signal in SIGNALS])
+    assert "length 7 without its columns of text" in plastica.error("encode", "atoms.npy", path)
 
 
 def test_an_empty_line_in_a_series_is_a_missing_sample(plastica, encode):
@@ -238,6 +264,31 @@ def test_an_old_origin_does_not_outlive_its_codes(plastica):
     plastica("encode", "atoms.npy", "x.npy", "-o", "z.npy")
     plastica("decode", "atoms.npy", "z.npy", "-o", "back.npy")
     assert np.allclose(np.load("back.npy"), np.load("z.npy") @ ATOMS, atol=1e-5)
+
+
+@pytest.mark.usefixtures("centred")
+@pytest.mark.parametrize("origin", ["elsewhere", "none"])
+def test_an_old_origin_goes_when_another_is_named(plastica, tmp_path, origin):
+    plastica("encode", "d", "x.npy", "-o", "z.npy", "--origin", "./z.npy.origin")
+    plastica("decode", "d", "z.npy")
+    plastica("encode", "d", "x.npy", "-o", "z.npy", "--origin", origin)
+    assert "there is no z.npy.origin" in plastica.error("decode", "d", "z.npy")
+    assert (tmp_path / origin).exists() == (origin != "none")
+
+
+@pytest.mark.usefixtures("centred")
+def test_codes_on_standard_output_say_what_they_lack(plastica):
+    assert "--origin FILE" in plastica("encode", "d", "x.npy").stderr
+    assert "--origin" not in plastica("encode", "atoms.npy", "x.npy").stderr
+
+
+@pytest.mark.usefixtures("centred")
+def test_naming_the_frame_keeps_the_rest_of_a_dictionarys_framing(plastica):
+    plastica("dictionary", "d", "--import", "--frame", 4, "--hop", 3, "-o", "framed")
+    plastica("dictionary", "x.npy", "--start", "framed", "--frame", 4, "--batches", 1, "-o", "more")
+    coder = SparseCoder.load("more")
+    assert (coder.center, coder.normalize) == (True, True)
+    assert (coder.framing["hop"], coder.framing["channels"]) == (3, 2)
 
 
 @pytest.mark.parametrize(("samples", "hop"), [(8, 4), (100, 4), (101, 3), (30001, 8), (50, 1)])

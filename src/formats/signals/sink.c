@@ -13,10 +13,10 @@ enum { USUAL_PATCH = 8, USUAL_FRAME = 256 };
 static pla_status settle_length(pla_sink *sink, size_t length) {
     pla_origin *origin = sink->origin;
     if (origin->length && origin->length != length)
-        return PLA_FAIL(sink->error, PLA_ERROR_DATA, "%s has signals of length %zu, but %s %zu",
-                        sink->name, length,
-                        sink->options.length ? "the dictionary needs" : "those before it have",
-                        origin->length);
+        return PLA_FAIL(
+            sink->error, PLA_ERROR_DATA, "%s has signals of length %zu%s, but %s %zu", sink->name,
+            length, origin->text_columns ? " without its columns of text" : "",
+            sink->options.length ? "the dictionary needs" : "those before it have", origin->length);
     if (length > PLA_MOST_COLUMNS)
         return PLA_FAIL(sink->error, PLA_ERROR_DATA,
                         "%s would give signals of length %zu, beyond the limit of %zu", sink->name,

@@ -11,12 +11,14 @@
 
 #define BLANKS " \t"
 
-enum { SAMPLE_RECORDS = 256, FEW_COLUMNS = 4 };
+enum { SAMPLE_RECORDS = 256, FEW_COLUMNS = 4, FEW_ROWS = 11 };
 
 typedef enum { NUMBER, WORD, NOTHING } content;
 
 typedef struct {
     size_t numbers, words, fractions;
+    size_t rises; /* numbers above the one before */
+    double last;
     bool chosen;
 } column;
 
@@ -27,6 +29,7 @@ typedef struct {
     bool blank_separated;
     pla_buffer text, starts; /* a record that was cut at its blanks */
     size_t records;          /* seen in this pass */
+    size_t sampled, ramps;   /* of the first records: all, and those that step evenly */
     column *columns;         /* [dialect.width] */
     size_t header_line, first_line, last_line;
     pla_buffer picks; /* size_t: the columns that make a signal, in order */
@@ -90,15 +93,35 @@ static pla_status find_width(const pla_record *record, void *context) {
     return PLA_STOPPED;
 }
 
+/* Whether its numbers rise or fall by nearly equal steps, as those along an axis do. */
+static bool is_ramp(const reader *in, const pla_record *record) {
+    size_t count = 0;
+    double number, last = 0, step = 0;
+    for (size_t c = 0; c < in->dialect.width; c++) {
+        if (read_cell(in, record, c, &number) != NUMBER)
+            continue;
+        if (++count > 2 && !(fabs(number - last - step) < fabs(step) / 4))
+            return false;
+        step = number - last;
+        last = number;
+    }
+    return count > FEW_COLUMNS;
+}
+
 static pla_status count_contents(const pla_record *record, void *context) {
     reader *in = context;
     for (size_t c = 0; record->count >= in->dialect.width && c < in->dialect.width; c++) {
         double number;
         content found = read_cell(in, record, c, &number);
-        in->columns[c].numbers += found == NUMBER;
-        in->columns[c].words += found == WORD;
-        in->columns[c].fractions += number > floor(number);
+        column *each = &in->columns[c];
+        each->rises += each->numbers > 0 && number > each->last;
+        each->last = found == NUMBER ? number : each->last;
+        each->numbers += found == NUMBER;
+        each->words += found == WORD;
+        each->fractions += number > floor(number);
     }
+    in->sampled++;
+    in->ramps += is_ramp(in, record);
     return go_on_sampling(in);
 }
 
@@ -108,24 +131,32 @@ static bool holds_numbers(const column *each) {
 }
 
 /* What a first row of numbers is, or AUTO if it may be either. Numbers that name columns are whole
- * and rise: wavelengths, years, or pandas's 0, 1, 2... after an empty name for its index. */
+ * and rise, or step evenly as the rows below do not: wavelengths, years, or pandas's 0, 1, 2...
+ * after an empty name for its index. Columns of labels may stand beside them. */
 static pla_first_row judge_numbers(const reader *in, const pla_record *record) {
-    size_t indexed = !*pla_record_cell(record, 0), count = in->dialect.width - indexed;
-    size_t over_fractions = 0;
-    bool counts_up = true;
+    size_t indexed = !*pla_record_cell(record, 0), count = 0, over_fractions = 0;
+    bool rises = true, counts_up = true;
     double number, last = -1;
     for (size_t c = indexed; c < in->dialect.width; c++) {
-        if (read_cell(in, record, c, &number) != NUMBER || number <= last ||
-            pla_record_cell(record, c)[strspn(pla_record_cell(record, c), "0123456789")])
+        content found = read_cell(in, record, c, &number);
+        if (found == WORD && holds_numbers(&in->columns[c]))
             return PLA_FIRST_ROW_DATA;
+        if (found != NUMBER) {
+            counts_up &= found == WORD && !indexed;
+            continue;
+        }
+        const char *cell = pla_record_cell(record, c);
+        rises &= number > last && !cell[strspn(cell, "0123456789")];
         last = number;
-        counts_up &= number == (double)(c - indexed);
+        counts_up &= rises && number == (double)count;
+        count++;
         over_fractions += in->columns[c].fractions > 0;
     }
     if (counts_up && (indexed || (count > 2 && over_fractions > 1)))
         return PLA_FIRST_ROW_HEADER;
-    return count > FEW_COLUMNS && (counts_up || over_fractions == count) ? PLA_FIRST_ROW_AUTO
-                                                                         : PLA_FIRST_ROW_DATA;
+    bool may_be_names = counts_up || (rises && over_fractions == count) ||
+                        (is_ramp(in, record) && 2 * in->ramps <= in->sampled);
+    return count > FEW_COLUMNS && may_be_names ? PLA_FIRST_ROW_AUTO : PLA_FIRST_ROW_DATA;
 }
 
 /* A comment, a title that starts with a word, or a header: words where numbers belong. */
@@ -214,12 +245,30 @@ static pla_status pick_numbers(reader *in, const pla_record *header) {
     return PLA_OK;
 }
 
+static bool always_rises(const column *each) {
+    return each->numbers > FEW_ROWS && each->rises + 1 == each->numbers;
+}
+
+/* Where no dictionary fixes the length, nothing else would show that a time or an id came along. */
+static pla_status refuse_counter(const reader *in, size_t count) {
+    const pla_signal_options *options = &in->sink->options;
+    const size_t *picks = in->picks.bytes;
+    if (options->columns || options->length || options->rows_only ||
+        !always_rises(&in->columns[picks[0]]) || always_rises(&in->columns[picks[count - 1]]))
+        return PLA_OK;
+    return PLA_FAIL(in->sink->error, PLA_ERROR_DATA,
+                    "%s, column %zu only rises, as a time or an id does; choose the columns, such "
+                    "as %zu-%zu",
+                    in->sink->name, picks[0] + 1, picks[1] + 1, picks[count - 1] + 1);
+}
+
 static pla_status begin(reader *in, const pla_record *header) {
     PLA_TRY(in->sink->options.columns ? pick_listed(in, header) : pick_numbers(in, header));
     size_t count = in->picks.size / sizeof(size_t);
     if (count == 0)
         return PLA_FAIL(in->sink->error, PLA_ERROR_DATA, "%s has no column of numbers",
                         in->sink->name);
+    PLA_TRY(refuse_counter(in, count));
     if (!(in->row = malloc(count * sizeof *in->row)))
         return PLA_OUT_OF_MEMORY(in->sink->error);
     return pla_sink_begin_rows(in->sink, count);
