@@ -87,6 +87,11 @@ def test_a_sequence_of_one_length_cannot_stand_for_those_of_many(join, words):
         Regressor(net="maxpool all, dense 10, reshape 5 2" + join, epochs=1).fit(x, x)
 
 
+def test_steps_that_a_reshape_makes_are_not_taken_for_those_of_the_input():
+    with pytest.raises(ValueError, match="cannot take single steps"):
+        Network(SEQUENCE, 3, net="gru 4, last, reshape 2 2, rnn 2").stepper()
+
+
 @pytest.mark.parametrize("net", ["relu, " * 3000, "lstm 2, " * 100, "mupc 2 100000, "])
 def test_a_net_of_too_many_parts_is_refused(net):
     with pytest.raises(ValueError, match="at most 2048"):

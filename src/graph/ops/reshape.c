@@ -15,7 +15,7 @@ static void append_reshaped(pla_graph_builder *b, pla_shape shape) {
     if ((double)shape.height * shape.width * shape.channels != numbers)
         pla_complain(b, "its input %s does not have as many numbers as %s",
                      pla_describe(node.shape).text, pla_describe(shape).text);
-    b->graph->looks_ahead |= node.shape.kind == PLA_SEQUENCE;
+    b->graph->looks_ahead |= node.shape.kind == PLA_SEQUENCE || shape.kind == PLA_SEQUENCE;
     node.shape = shape;
     node.packed = shape.kind == PLA_IMAGE;
     node.clock = (pla_clock){1, 0, shape.width};
