@@ -1,6 +1,5 @@
 #include "sparse/arrays.h"
 
-#include <float.h>
 #include <math.h>
 
 #include "base/status.h"
@@ -39,18 +38,11 @@ pla_status pla_refuse_row(const pla_array *array, size_t row, const char *what, 
                     row + 1);
 }
 
-static bool are_finite(const float *values, size_t count) {
-    int faults = 0;
-    for (size_t i = 0; i < count; i++)
-        faults |= !(fabsf(values[i]) <= FLT_MAX);
-    return !faults;
-}
-
 pla_status pla_check_finite(const pla_array *array, const char *what, bool takes_nan,
                             pla_error *error) {
     size_t count = array->rows * array->columns;
     if (array->type < PLA_FLOAT32 ||
-        (array->type == PLA_FLOAT32 && are_finite(array->values, count)))
+        (array->type == PLA_FLOAT32 && pla_are_finite(array->values, count)))
         return PLA_OK;
     for (size_t i = 0; i < count; i++) {
         float value = (float)pla_array_value(array, i);

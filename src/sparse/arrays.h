@@ -2,10 +2,20 @@
 #ifndef PLA_SPARSE_ARRAYS_H
 #define PLA_SPARSE_ARRAYS_H
 
+#include <float.h>
+#include <math.h>
+
 #include "data/column.h"
 
 static inline double pla_array_value(const pla_array *array, size_t at) {
     return pla_stored_cell((pla_column){.array = array, .index = at}, 0);
+}
+
+static inline bool pla_are_finite(const float *values, size_t count) {
+    int faults = 0;
+    for (size_t i = 0; i < count; i++)
+        faults |= !(fabsf(values[i]) <= FLT_MAX);
+    return !faults;
 }
 
 /* Checks that an option is finite and not negative. */

@@ -2,25 +2,18 @@
 #include <stdlib.h>
 
 #include "base/status.h"
-#include "data/column.h"
 #include "formats/binary.h"
 #include "formats/formats.h"
 #include "formats/signals/sink.h"
-
-static bool are_finite(const float *values, size_t count) {
-    int faults = 0;
-    for (size_t i = 0; i < count; i++)
-        faults |= !(fabsf(values[i]) <= FLT_MAX);
-    return !faults;
-}
+#include "sparse/arrays.h"
 
 /* `first` is the number of the array's first row in its file. */
 static pla_status add_rows(pla_sink *sink, const pla_array *array, size_t first, double unit,
                            float *row) {
     for (size_t r = 0; r < array->rows; r++) {
         const float *floats = array->values;
-        bool ready =
-            array->type == PLA_FLOAT32 && are_finite(floats + r * array->columns, array->columns);
+        bool ready = array->type == PLA_FLOAT32 &&
+                     pla_are_finite(floats + r * array->columns, array->columns);
         for (size_t c = 0; !ready && c < array->columns; c++) {
             double number = pla_stored_cell((pla_column){NULL, array, c}, r);
             if (!pla_sink_accepts(sink, number))
