@@ -379,3 +379,11 @@ def test_wrong_codes_are_refused(form):
         coder.inverse_transform(form(spoilt(np.ones((3, 40)), np.nan)))
     with pytest.raises(ValueError, match="40 for the atoms, then the mean"):
         coder.set_params(center=True).inverse_transform(form(np.ones((2, 40))))
+
+
+def test_partial_fit_goes_on_from_atoms_that_were_changed():
+    D, X = lasso.planted(10, 6, 2, 200)
+    changed = DictionaryLearning(6, random_state=0).partial_fit(X)
+    changed.components_ = D
+    fresh = DictionaryLearning(dict_init=D, random_state=0).partial_fit(X)
+    np.testing.assert_array_equal(changed.partial_fit(X).components_, fresh.components_)

@@ -70,6 +70,8 @@ class DictionaryLearning(Coding):
         learner = (
             self._new_learner(_parameters.seed(self.random_state)) if is_new else self._go_on()
         )
+        if not is_new and not np.array_equal(learner.dictionary().atoms(), self.components_):
+            learner = self._new_learner(self._seed, self.components_)  # the user changed them
         learner.feed(signals)
         return self._adopt(learner)
 
@@ -106,11 +108,11 @@ class DictionaryLearning(Coding):
             "batch": self.batch_size,
         }
 
-    def _new_learner(self, seed: int) -> Learner:
+    def _new_learner(self, seed: int, start: ArrayLike | None = None) -> Learner:
         recipe = self._recipe()
         structs = {"coding": filled(CoderOptions, **recipe["coding"]), "framing": self._framing()}
         options = filled(LearnerOptions, **recipe | structs, length=self.n_features_in_, seed=seed)
-        learner = Learner(options, self.dict_init)
+        learner = Learner(options, self.dict_init if start is None else start)
         self._seed, self._learner_recipe = seed, recipe
         return learner
 
