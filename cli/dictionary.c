@@ -88,6 +88,9 @@ static pla_status import(making *job, const char *path, pla_error *error) {
     ask_framing(job, &framing);
     if (framing.cut && !framing.channels)
         framing.channels = about->length / framing.size / (job->patch ? job->patch : 1);
+    pla_dimensions one = {framing.size, framing.cut == PLA_CUT_PATCHES ? framing.size : 1, 1};
+    if (framing.cut) /* to check the hop */
+        TRY(pla_count_cuts(&framing, &one, &(size_t){0}, &(size_t){0}, error));
     TRY(coding_settle(&job->asked, job->start, error));
     if (job->asked.nonzeros > 0)
         return WRONG_CALL(error, "--import has no signals to find alpha on; give --alpha");

@@ -231,6 +231,11 @@ def test_an_imported_dictionary_keeps_its_atoms_and_its_solver(plastica, encode)
     assert np.array_equal(np.load("out.npy"), ATOMS.astype(np.float32))
 
 
+def test_a_hop_that_leaves_gaps_is_not_imported(plastica):
+    call = "dictionary", "atoms.npy", "--import", "--frame", 8, "--hop", 9, "-o", "d"
+    assert "would leave gaps" in plastica.error(*call, status=2)
+
+
 @pytest.fixture
 def centred(plastica):
     options = "--centre", "yes", "--normalise", "yes", "--alpha", 1e-4
