@@ -123,7 +123,7 @@ pla_status pla_read_cifar(const pla_folder *folder, const pla_read_options *opti
                       .origin = folder->path,
                       .owner = true,
                       .form = PLA_FORM_PICTURES,
-                      .shape = {PLA_IMAGE, SIDE, SIDE, COLOURS}};
+                      .shape = {PLA_IMAGE, SIDE, SIDE, .channels = COLOURS}};
     if (status != PLA_OK) {
         pla_data_free_parts(&parts);
         return status;
