@@ -47,8 +47,8 @@ typedef struct {
     const char *rule;            /* as in pla_train_options; default "backprop" */
     const char *const *settings; /* the rule's options; NULL ends */
     const char *optimizer, *schedule;
-    double rate;  /* by default it suits the size of the dictionary */
-    double clip;  /* negative for none */
+    double rate;  /* 0.005 by default */
+    double clip;  /* 0.01 by default; negative for none */
     size_t steps; /* rounded down to whole passes over the signals; 4,000 by default */
     size_t batch; /* 256 by default */
     /* The signals to make, for each that is given, as sums of two to four of them. Negative for
@@ -64,9 +64,12 @@ typedef struct {
  * atoms] are the codes to learn, of the signals after centring and normalising; if NULL, the exact
  * ones.
  *
- * The weights stay as they were if the call fails, or if training made the validation error worse.
- * After PLA_STOPPED they count as trained. Free the encoder's coders first. `callback` may be NULL.
- */
+ * The first training of a "residual" or "analytic" encoder begins with a search for its thresholds'
+ * trend, its stride and its momentum. The search and the steps are each undone if they make the
+ * validation error worse, and both if the call fails. After PLA_STOPPED the weights count as
+ * trained.
+ *
+ * Free the encoder's coders first. `callback` may be NULL; its loss is the relative error. */
 PLA_API pla_status pla_encoder_train(pla_encoder *encoder, const pla_array *signals,
                                      const pla_array *targets, const pla_encoder_training *options,
                                      pla_progress_callback *callback, void *context,
@@ -88,7 +91,7 @@ typedef struct {
     /* For one signal: with all zeros skipped, as a mean over the validation signals; and the most.
      */
     double multiplications, most_multiplications;
-    uint64_t steps; /* of training, in all */
+    uint64_t steps; /* of training that was kept, in all; a trial of the search counts as one */
 
     /* On the signals that the last training held out; all zero before that. */
     pla_code_quality validation;

@@ -127,15 +127,11 @@ static int owner(const writer *w, int first) {
     return w->design->untied ? w->k : first;
 }
 
-static bool is_residual(const writer *w) {
-    return w->encoder->coupling == PLA_RESIDUAL || w->encoder->coupling == PLA_ANALYTIC;
-}
-
 static void put_filter(const writer *w) {
     put_matrix(w, "filter", w->encoder->coupling == PLA_ANALYTIC ? "fixed" : "dense", w->atoms,
                owner(w, 1));
-    if (is_residual(w))
-        put(w, "gain, ");
+    if (pla_works_from_residual(w->encoder))
+        put(w, "stride%d: gain, ", w->k);
 }
 
 /* The selection grows over the first two thirds of the layers. */
@@ -183,7 +179,7 @@ static void put_lista_layer(const writer *w) {
         put(w, "subtract z%d, ", w->k - 2);
     if (w->design->momentum)
         put(w, "momentum%d: gain 0, from z%d, ", w->k, w->k - 1);
-    (is_residual(w) ? put_residual_step : put_mutual_step)(w);
+    (pla_works_from_residual(w->encoder) ? put_residual_step : put_mutual_step)(w);
     if (w->design->momentum)
         put(w, "add momentum%d, ", w->k);
 }

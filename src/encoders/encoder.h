@@ -6,6 +6,7 @@
 #define PLA_ENCODERS_ENCODER_H
 
 #include <math.h>
+#include <string.h>
 
 #include "base/status.h"
 #include "graph/pass.h"
@@ -49,9 +50,17 @@ static inline double pla_relative_error(double squared_errors, double squared_co
 pla_status pla_read_design(pla_encoder *encoder, const pla_encoder_design *design,
                            pla_error *error);
 
-/* The design as the text of a net, or NULL. Call `free`. Items with weights are named for what they
- * are, with or without the number of their layer: see start.c. */
+/* The design as the text of a net, or NULL. Call `free`. An item with weights is named for what
+ * they are, and for its layer: "mutual2". */
 char *pla_write_net(const pla_encoder *encoder);
+
+static inline bool pla_is_named(const pla_item *item, const char *stem) {
+    return item->name && strncmp(item->name, stem, strlen(stem)) == 0;
+}
+
+static inline bool pla_works_from_residual(const pla_encoder *encoder) {
+    return encoder->coupling == PLA_RESIDUAL || encoder->coupling == PLA_ANALYTIC;
+}
 
 /* ---- encoder.c ---- */
 

@@ -147,3 +147,37 @@ pla_status pla_make_pairs(const pla_encoder *encoder, const pla_array *signals,
     PLA_TRY(mix(&m, options->seed, error));
     return targets ? PLA_OK : solve(encoder->dictionary, pairs, rows, options->threads, error);
 }
+
+/* ---- Measuring an encoder on them ---- */
+
+double pla_sum_of_squares(const float *values, size_t count) {
+    double sum = 0;
+    for (size_t i = 0; i < count; i++)
+        sum += (double)values[i] * values[i];
+    return sum;
+}
+
+pla_status pla_set_exam(const pla_encoder *encoder, pla_pairs *pairs, size_t first, size_t rows,
+                        int threads, pla_exam *exam, pla_error *error) {
+    const size_t atoms = encoder->dictionary->facts.atoms,
+                 length = encoder->dictionary->facts.length;
+    *exam = (pla_exam){
+        .signals = {pairs->signals + first * length, PLA_FLOAT32, rows, length},
+        .codes = {pairs->codes + first * atoms, PLA_FLOAT32, rows, atoms},
+        .misses = pla_arena_array(&pairs->memory, rows, atoms * sizeof(float)),
+    };
+    const pla_coder_options options = {.prepared = true, .threads = threads};
+    return exam->misses ? pla_encoder_coder(encoder, &options, &exam->coder, error)
+                        : PLA_OUT_OF_MEMORY(error);
+}
+
+pla_status pla_take_exam(const pla_exam *exam, double *relative_error, pla_error *error) {
+    const size_t count = exam->codes.rows * exam->codes.columns;
+    const float *codes = exam->codes.values;
+    PLA_TRY(pla_encode(exam->coder, &exam->signals, &(pla_codes){.dense = exam->misses}, error));
+    for (size_t i = 0; i < count; i++)
+        exam->misses[i] -= codes[i];
+    *relative_error = pla_relative_error(pla_sum_of_squares(exam->misses, count),
+                                         pla_sum_of_squares(codes, count));
+    return PLA_OK;
+}

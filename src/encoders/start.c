@@ -147,18 +147,12 @@ static bool project_atoms(start *s) {
 }
 
 static bool find_coupling(start *s) {
-    const pla_coupling coupling = s->encoder->coupling;
-    if (s->encoder->facts.design.layers == 1 || coupling == PLA_RESIDUAL ||
-        coupling == PLA_ANALYTIC)
+    if (s->encoder->facts.design.layers == 1 || pla_works_from_residual(s->encoder))
         return true;
-    return coupling == PLA_LOW_RANK ? project_atoms(s) : find_mutual(s);
+    return s->encoder->coupling == PLA_LOW_RANK ? project_atoms(s) : find_mutual(s);
 }
 
 /* ---- Into the net ---- */
-
-static bool is_named(const pla_item *item, const char *stem) {
-    return item->name && strncmp(item->name, stem, strlen(stem)) == 0;
-}
 
 static void copy(const pla_view *to, const double *from, bool transposed, double factor) {
     for (size_t r = 0; r < to->rows; r++)
@@ -168,19 +162,19 @@ static void copy(const pla_view *to, const double *from, bool transposed, double
 }
 
 static void set_item(const start *s, const pla_item *item, const pla_view *weight) {
-    if (is_named(item, "filter"))
+    if (pla_is_named(item, "filter"))
         copy(weight, s->filters, true, 1);
-    else if (is_named(item, "atoms"))
+    else if (pla_is_named(item, "atoms"))
         copy(weight, s->rows, false, 1);
-    else if (is_named(item, "mutual"))
+    else if (pla_is_named(item, "mutual"))
         copy(weight, s->mutual, false, 1);
-    else if (is_named(item, "down"))
+    else if (pla_is_named(item, "down"))
         copy(weight, s->projected, false, 1);
-    else if (is_named(item, "up"))
+    else if (pla_is_named(item, "up"))
         copy(weight, s->projected, true, -1);
-    for (size_t j = 0; is_named(item, "carry") && j < s->atoms; j++)
+    for (size_t j = 0; pla_is_named(item, "carry") && j < s->atoms; j++)
         weight->values[j] = (float)(1 - s->l2 * s->steps[j]);
-    for (size_t j = 0; is_named(item, "code") && j < s->atoms; j++)
+    for (size_t j = 0; pla_is_named(item, "code") && j < s->atoms; j++)
         weight->values[j] =
             (float)(log(s->alpha * (s->steps[j] > 0 ? s->steps[j] : 1)) / PLA_THRESHOLD_GROWTH);
 }
@@ -212,7 +206,7 @@ void pla_set_signal_unit(pla_encoder *encoder, double unit) {
     const pla_graph *graph = &encoder->net.graph;
     const float shift = (float)(log(encoder->signal_unit / unit) / PLA_THRESHOLD_GROWTH);
     for (const pla_item *item = graph->items; item < graph->items + graph->item_count; item++)
-        for (size_t j = 0; is_named(item, "code") && j < encoder->dictionary->facts.atoms; j++)
+        for (size_t j = 0; pla_is_named(item, "code") && j < encoder->dictionary->facts.atoms; j++)
             encoder->net.weights[item->first_parameter].values[j] += shift;
     encoder->signal_unit = unit;
 }

@@ -2,12 +2,11 @@
 #include <string.h>
 
 #include "encoders/examples.h"
-#include "sparse/arrays.h"
 #include "train/snapshot.h"
 
 enum { USUAL_STEPS = 4000, USUAL_BATCH = 256, FIRST_LOOK = 32 };
 #define USUAL_CLIP 1e-2
-#define MOST_USUAL_RATE 1e-2
+#define USUAL_RATE 5e-3
 
 typedef struct {
     pla_encoder *encoder;
@@ -18,7 +17,9 @@ typedef struct {
     pla_pairs pairs;
     pla_array signals, codes; /* those to train on, in the net's units */
     double mean_squared_code;
-    pla_snapshot before;
+    pla_exam validation;
+    pla_snapshot before,
+        best; /* the weights before the call, and after its last stage that helped */
     pla_data *data;
     pla_model *model; /* which has the encoder's graph and weights */
     pla_train_options recipe;
@@ -28,11 +29,6 @@ typedef struct {
 } session;
 
 /* ---- Options ---- */
-
-/* Adam moves each weight by about the rate, and the weights shrink as the atoms grow in number. */
-static double usual_rate(const pla_encoder *encoder) {
-    return fmin(MOST_USUAL_RATE, 0.4 / (double)encoder->dictionary->facts.atoms);
-}
 
 static pla_status read_options(session *s, pla_error *error) {
     pla_encoder_training *o = &s->options;
@@ -50,7 +46,7 @@ static pla_status read_options(session *s, pla_error *error) {
         .settings = o->settings,
         .optimizer = o->optimizer,
         .schedule = o->schedule,
-        .rate = o->rate != 0 ? o->rate : usual_rate(s->encoder),
+        .rate = o->rate != 0 ? o->rate : USUAL_RATE,
         .clip = o->clip < 0    ? 0
                 : o->clip != 0 ? o->clip
                                : USUAL_CLIP,
@@ -64,66 +60,35 @@ static pla_status read_options(session *s, pla_error *error) {
 
 /* ---- The pairs ---- */
 
-static double sum_of_squares(const float *values, size_t count) {
-    double sum = 0;
-    for (size_t i = 0; i < count; i++)
-        sum += (double)values[i] * values[i];
-    return sum;
-}
-
 static void divide(float *values, size_t count, double unit) {
     for (size_t i = 0; unit != 1 && i < count; i++)
         values[i] = (float)(values[i] / unit);
 }
 
-/* The first training chooses the signals' unit. The held-out pairs stay in the user's units. */
+static void choose_unit(session *s) {
+    const size_t length = s->encoder->dictionary->facts.length, rows = s->pairs.given;
+    double squares =
+        pla_sum_of_squares(s->pairs.signals + s->pairs.held_out * length, rows * length);
+    pla_set_signal_unit(s->encoder, pla_unit_for(sqrt(squares / (double)rows)));
+}
+
+/* The held-out pairs stay in the user's units. */
 static void scale_pairs(session *s) {
     pla_encoder *encoder = s->encoder;
     const size_t length = encoder->dictionary->facts.length,
                  atoms = encoder->dictionary->facts.atoms;
-    const size_t given = s->pairs.given, rows = given + s->pairs.mixed;
+    const size_t rows = s->pairs.given + s->pairs.mixed;
     float *signals = s->pairs.signals + s->pairs.held_out * length;
     float *codes = s->pairs.codes + s->pairs.held_out * atoms;
-    if (encoder->facts.steps == 0)
-        pla_set_signal_unit(
-            encoder, pla_unit_for(sqrt(sum_of_squares(signals, given * length) / (double)given)));
     divide(signals, rows * length, encoder->signal_unit);
     divide(codes, rows * atoms, pla_code_unit(encoder));
     s->signals = (pla_array){signals, PLA_FLOAT32, rows, length};
     s->codes = (pla_array){codes, PLA_FLOAT32, rows, atoms};
-    s->mean_squared_code = sum_of_squares(codes, rows * atoms) / (double)rows;
+    s->mean_squared_code = pla_sum_of_squares(codes, rows * atoms) / (double)rows;
 }
 
 static pla_status measure_densities(session *s, pla_error *error) {
     return pla_measure_densities(s->encoder, s->signals.values, s->pairs.given, error);
-}
-
-/* ---- Validation ---- */
-
-/* `quality` may be NULL. */
-static pla_status validate(session *s, double *against_targets, pla_code_quality *quality,
-                           pla_error *error) {
-    const pla_dictionary_facts *facts = &s->encoder->dictionary->facts;
-    const size_t rows = s->pairs.held_out, count = rows * facts->atoms;
-    const pla_array signals = {s->pairs.signals, PLA_FLOAT32, rows, facts->length};
-    float *misses = pla_arena_array(&s->pairs.memory, count, sizeof *misses);
-    if (!misses)
-        return PLA_OUT_OF_MEMORY(error);
-    const pla_coder_options options = {.prepared = true, .threads = s->options.threads};
-    pla_coder *coder;
-    pla_audit audit = {0};
-    PLA_TRY(pla_encoder_coder(s->encoder, &options, &coder, error));
-    pla_status status = pla_encode(coder, &signals, &(pla_codes){.dense = misses}, error);
-    if (status == PLA_OK && quality)
-        status = pla_encoder_audit(coder, &signals, rows, &audit, error);
-    pla_coder_free(coder);
-    for (size_t i = 0; i < count; i++)
-        misses[i] -= s->pairs.codes[i];
-    *against_targets =
-        pla_relative_error(sum_of_squares(misses, count), sum_of_squares(s->pairs.codes, count));
-    if (quality)
-        *quality = audit.quality;
-    return status;
 }
 
 /* ---- The run ---- */
@@ -184,26 +149,45 @@ static pla_status run(session *s, pla_error *error) {
     return status == PLA_STOPPED ? PLA_OK : status;
 }
 
-/* Fills in `facts`, which the encoder takes only if all goes well. */
-static pla_status train(session *s, pla_encoder_facts *facts, pla_error *error) {
-    const pla_snapshot *before = &s->before;
-    PLA_TRY(validate(s, &facts->error_before, NULL, error));
-    const double old_unit = s->encoder->signal_unit;
-    scale_pairs(s);
-    const double unit = s->encoder->signal_unit;
-    PLA_TRY(run(s, error));
-    const size_t steps = pla_trainer_progress(s->trainer)->step;
-    PLA_TRY(measure_densities(s, error));
-    PLA_TRY(validate(s, &facts->error, &facts->validation, error));
-    if (facts->error <= facts->error_before) {
-        facts->steps += steps;
+/* ---- The stages ---- */
+
+/* Keeps the weights unless they are worse than the best. */
+static pla_status end_stage(session *s, size_t steps, pla_encoder_facts *facts, pla_error *error) {
+    double found;
+    PLA_TRY(pla_take_exam(&s->validation, &found, error));
+    if (found > facts->error) {
+        pla_snapshot_restore(&s->best);
         return PLA_OK;
     }
-    pla_snapshot_restore(before);
-    s->encoder->signal_unit = old_unit;
-    divide((float *)s->signals.values, s->pairs.given * s->signals.columns, old_unit / unit);
-    PLA_TRY(measure_densities(s, error));
-    return validate(s, &facts->error, &facts->validation, error);
+    pla_snapshot_take(&s->best);
+    facts->error = found;
+    facts->steps += steps;
+    return PLA_OK;
+}
+
+/* Fills in `facts`, which the encoder takes only if all goes well. */
+static pla_status train(session *s, pla_encoder_facts *facts, pla_error *error) {
+    const bool is_first = facts->steps == 0;
+    const int threads = s->options.threads;
+    if (is_first)
+        choose_unit(s);
+    pla_snapshot_take(&s->best);
+    pla_exam *exam = &s->validation;
+    PLA_TRY(pla_set_exam(s->encoder, &s->pairs, 0, s->pairs.held_out, threads, exam, error));
+    PLA_TRY(pla_take_exam(exam, &facts->error_before, error));
+    facts->error = facts->error_before;
+    if (is_first && pla_works_from_residual(s->encoder)) {
+        size_t trials;
+        PLA_TRY(pla_search_weights(s->encoder, s->best.copies, &s->pairs, threads, &trials, error));
+        PLA_TRY(end_stage(s, trials, facts, error));
+    }
+    scale_pairs(s);
+    PLA_TRY(run(s, error));
+    PLA_TRY(end_stage(s, pla_trainer_progress(s->trainer)->step, facts, error));
+    pla_audit audit = {0};
+    PLA_TRY(pla_encoder_audit(exam->coder, &exam->signals, exam->signals.rows, &audit, error));
+    facts->validation = audit.quality;
+    return measure_densities(s, error);
 }
 
 static pla_status train_or_undo(session *s, pla_error *error) {
@@ -212,8 +196,9 @@ static pla_status train_or_undo(session *s, pla_error *error) {
     const size_t node_bytes = (size_t)net->graph.node_count * sizeof(pla_node);
     const double unit = encoder->signal_unit;
     pla_node *nodes = pla_arena_array(&s->pairs.memory, 1, node_bytes);
-    if (!nodes || !pla_snapshot_start(&s->before, net->weights, (size_t)net->graph.parameter_count,
-                                      &s->pairs.memory))
+    const size_t count = (size_t)net->graph.parameter_count;
+    if (!nodes || !pla_snapshot_start(&s->before, net->weights, count, &s->pairs.memory) ||
+        !pla_snapshot_start(&s->best, net->weights, count, &s->pairs.memory))
         return PLA_OUT_OF_MEMORY(error);
     memcpy(nodes, net->graph.nodes, node_bytes);
     pla_snapshot_take(&s->before);
@@ -240,6 +225,7 @@ pla_status pla_encoder_train(pla_encoder *encoder, const pla_array *signals,
         status = pla_make_pairs(encoder, signals, targets, &s.options, &s.pairs, error);
     if (status == PLA_OK)
         status = train_or_undo(&s, error);
+    pla_coder_free(s.validation.coder);
     pla_trainer_free(s.trainer);
     pla_model_free(s.model);
     pla_data_free(s.data);

@@ -1,0 +1,99 @@
+/* A search over four numbers, before the first training of an encoder that works from the residual
+ * (after Chen, Liu, Wang and Yin, 2021): factors on the thresholds of the first layer and of the
+ * last, with those between in geometric progression; a factor on every stride; and the momentum.
+ *
+ * Gradients would not find them. A selected entry does not depend on its threshold, and the last
+ * thresholds may have to fall a thousandfold, all together. */
+#include "encoders/examples.h"
+#include "graph/ops/shrink.h"
+
+enum { FIRST_THRESHOLD, LAST_THRESHOLD, STRIDE, MOMENTUM, NUMBERS };
+enum { SIGNALS = 256, HALVINGS = 3, MOST_TRIALS = 400 };
+#define LEAST_GAIN 0.995 /* a move helps if it leaves at most this share of the error */
+
+/* The first moves: of the factors' logarithms, and of the momentum itself. */
+static const double first_moves[NUMBERS] = {1, 1, 0.25, 0.25};
+
+static float moved(const pla_item *item, float start, const double *numbers, double depth) {
+    double first = numbers[FIRST_THRESHOLD], last = numbers[LAST_THRESHOLD];
+    if (pla_is_named(item, "code"))
+        return (float)(start + (first + depth * (last - first)) / PLA_THRESHOLD_GROWTH);
+    if (pla_is_named(item, "stride"))
+        return (float)(start * exp(numbers[STRIDE]));
+    return pla_is_named(item, "momentum") ? (float)(start + numbers[MOMENTUM]) : start;
+}
+
+static void set_weights(pla_encoder *encoder, const pla_view *start, const double *numbers) {
+    const pla_graph *graph = &encoder->net.graph;
+    const double layers = (double)encoder->facts.design.layers;
+    int done = 0;
+    for (const pla_item *item = graph->items; item < graph->items + graph->item_count; item++) {
+        const int at = item->first_parameter;
+        if (!item->parameter_count || !graph->parameters[at].shape.bias)
+            continue;
+        for (size_t j = 0; j < start[at].columns; j++)
+            encoder->net.weights[at].values[j] =
+                moved(item, start[at].values[j], numbers, done / fmax(1, layers - 1));
+        done += pla_is_named(item, "code");
+    }
+}
+
+typedef struct {
+    pla_encoder *encoder;
+    const pla_view *start;
+    pla_exam exam;
+    double numbers[NUMBERS], least_error;
+    size_t trials;
+} search;
+
+/* Moves by `size` along `direction`, and keeps that if it helps. A trial whose codes overflow does
+ * not. */
+static bool try_move(search *s, const int direction[NUMBERS], double size) {
+    double numbers[NUMBERS], error;
+    for (int i = 0; i < NUMBERS; i++)
+        numbers[i] = s->numbers[i] + size * direction[i] * first_moves[i];
+    s->trials++;
+    set_weights(s->encoder, s->start, numbers);
+    if (pla_take_exam(&s->exam, &error, NULL) != PLA_OK || error >= LEAST_GAIN * s->least_error)
+        return false;
+    s->least_error = error;
+    memcpy(s->numbers, numbers, sizeof numbers);
+    return true;
+}
+
+/* Tries each number alone, or each two of them together, which follows a slanting valley. */
+static bool try_all(search *s, bool in_pairs, double size) {
+    const int count = s->encoder->facts.design.momentum ? NUMBERS : MOMENTUM;
+    bool helped = false;
+    for (int i = 0; i < count; i++)
+        for (int j = in_pairs ? i + 1 : i; j < (in_pairs ? count : i + 1); j++)
+            for (int sign = 1; sign >= (in_pairs ? -1 : 1); sign -= 2) {
+                int direction[NUMBERS] = {0};
+                direction[i] = 1;
+                direction[j] = sign;
+                helped |= try_move(s, direction, size) || try_move(s, direction, -size);
+            }
+    return helped;
+}
+
+/* A compass search, whose moves halve when none helps. */
+static void descend(search *s) {
+    for (int halvings = 0; halvings <= HALVINGS && s->trials < MOST_TRIALS;) {
+        double size = ldexp(1, -halvings);
+        halvings += !try_all(s, false, size) && !try_all(s, true, size);
+    }
+    set_weights(s->encoder, s->start, s->numbers);
+}
+
+pla_status pla_search_weights(pla_encoder *encoder, const pla_view *start, pla_pairs *pairs,
+                              int threads, size_t *trials, pla_error *error) {
+    search s = {encoder, .start = start};
+    const size_t rows = pairs->given < SIGNALS ? pairs->given : SIGNALS;
+    PLA_TRY(pla_set_exam(encoder, pairs, pairs->held_out, rows, threads, &s.exam, error));
+    pla_status status = pla_take_exam(&s.exam, &s.least_error, error);
+    if (status == PLA_OK)
+        descend(&s);
+    pla_coder_free(s.exam.coder);
+    *trials = s.trials;
+    return status;
+}
