@@ -87,7 +87,9 @@ typedef struct {
     pla_encoder_design design; /* with the defaults filled in */
     const pla_dictionary *dictionary;
     const char *net; /* in the language of pla_model_options */
-    size_t weights;  /* those that are learned */
+    /* Powers of two: the net takes x / signal_unit, and gives z / code_unit. */
+    double signal_unit, code_unit;
+    size_t weights; /* those that are learned */
     /* For one signal: with all zeros skipped, as a mean over the validation signals; and the most.
      */
     double multiplications, most_multiplications;

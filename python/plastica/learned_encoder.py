@@ -229,6 +229,7 @@ class LearnedEncoder(Coding):
         self.encoder_ = encoder
         self.history_ = history
         self.net_ = decode(facts.net)
+        self.units_ = facts.signal_unit, facts.code_unit
         self.n_steps_ = facts.steps
         self.multiplications_ = facts.multiplications
         self.most_multiplications_ = facts.most_multiplications

@@ -45,7 +45,7 @@ static pla_status build(pla_encoder *encoder, const pla_dictionary *dictionary,
     PLA_TRY(status);
     PLA_TRY(pla_allocate_weights(encoder, error));
     PLA_TRY(pla_start_weights(encoder, error));
-    pla_count_costs(encoder);
+    pla_update_facts(encoder);
     return PLA_OK;
 }
 

@@ -86,11 +86,13 @@ pla_program pla_coding_program(const pla_encoder *encoder, int batch);
 /* Whether the node says how dense a code is, in its `setting`. */
 bool pla_is_density_note(const pla_node *node);
 
-/* Sets those nodes from some signals [rows, length], in the net's unit. */
+enum { PLA_MEASURED_ROWS = 256 };
+
+/* Sets those nodes from at most so many signals [rows, length], in the net's unit. */
 pla_status pla_measure_densities(pla_encoder *encoder, const float *signals, size_t rows,
                                  pla_error *error);
 
-/* Sets the facts that follow from the weights and the densities. */
-void pla_count_costs(pla_encoder *encoder);
+/* Sets the facts that follow from the units, the weights and the densities. */
+void pla_update_facts(pla_encoder *encoder);
 
 #endif

@@ -212,7 +212,7 @@ static pla_status read_parts(const pla_safetensors *stored, json_t *record, pla_
     pla_status status = read_tensors(stored, encoder, &all, error);
     pla_arena_free(&all.memory);
     if (status == PLA_OK)
-        pla_count_costs(encoder);
+        pla_update_facts(encoder);
     return status;
 }
 

@@ -3,8 +3,6 @@
 #include "program/expression.h"
 #include "program/runner.h"
 
-enum { MEASURED_ROWS = 256 };
-
 static pla_tensor times(pla_program *program, double factor, pla_tensor x) {
     return factor == 1 ? x : pla_advance(program, PLA_NONE, pla_constant(program, factor), x);
 }
@@ -60,8 +58,8 @@ static pla_program counting_program(const pla_encoder *encoder, int batch, float
 
 static pla_status run_once(pla_runner *runner, const pla_source *signals, pla_error *error) {
     const pla_source sources[PLA_SOURCE_COUNT] = {[PLA_SOURCE_INPUTS] = *signals};
-    uint32_t order[MEASURED_ROWS];
-    for (uint32_t i = 0; i < MEASURED_ROWS; i++)
+    uint32_t order[PLA_MEASURED_ROWS];
+    for (uint32_t i = 0; i < PLA_MEASURED_ROWS; i++)
         order[i] = i;
     double tally;
     PLA_TRY(runner->load(runner, sources, error));
@@ -94,8 +92,7 @@ pla_status pla_measure_densities(pla_encoder *encoder, const float *signals, siz
                                  pla_error *error) {
     if (encoder->facts.design.layers == 1)
         return PLA_OK;
-    const pla_source source = {PLA_SOURCE_FLOATS, signals,
-                               rows < MEASURED_ROWS ? rows : MEASURED_ROWS,
+    const pla_source source = {PLA_SOURCE_FLOATS, signals, rows,
                                .columns = encoder->dictionary->facts.length};
     pla_arena memory = {0};
     pla_status status = measure(encoder, &source, &memory, error);
@@ -116,11 +113,13 @@ static double size_of(const pla_encoder *encoder, const pla_node *node) {
 }
 
 /* Each weight but a threshold multiplies once at each of its uses, unless its input is zero. */
-void pla_count_costs(pla_encoder *encoder) {
+void pla_update_facts(pla_encoder *encoder) {
     const pla_graph *graph = &encoder->net.graph;
     pla_encoder_facts *facts = &encoder->facts;
     facts->multiplications = facts->most_multiplications = 0;
     facts->weights = 0;
+    facts->signal_unit = encoder->signal_unit;
+    facts->code_unit = pla_code_unit(encoder);
     for (const pla_node *node = graph->nodes; node < graph->nodes + graph->node_count; node++) {
         if (!node->parameter_count)
             continue;

@@ -8,7 +8,8 @@
 #include "graph/ops/shrink.h"
 
 enum { FIRST_THRESHOLD, LAST_THRESHOLD, STRIDE, MOMENTUM, NUMBERS };
-enum { SIGNALS = 256, HALVINGS = 3, MOST_TRIALS = 400 };
+enum { HALVINGS = 3, MOST_TRIALS = 800, ROUNDS = 3 };
+enum { POOL = 8192, SIGNALS = 192, WORST = 48 }; /* a trial takes the first signals of the pool */
 #define LEAST_GAIN 0.995 /* a move helps if it leaves at most this share of the error */
 
 /* The first moves: of the factors' logarithms, and of the momentum itself. */
@@ -85,15 +86,58 @@ static void descend(search *s) {
     set_weights(s->encoder, s->start, s->numbers);
 }
 
+static void swap_rows(const pla_array *array, size_t a, size_t b) {
+    float *x = (float *)array->values + a * array->columns,
+          *y = (float *)array->values + b * array->columns;
+    for (size_t t = 0; t < array->columns; t++) {
+        float kept = x[t];
+        x[t] = y[t];
+        y[t] = kept;
+    }
+}
+
+/* A few rare signals can make most of the error. This brings the worst of the pool to its front. */
+static pla_status promote_worst(const pla_exam *pool, double *errors, pla_error *error) {
+    const size_t rows = pool->codes.rows, atoms = pool->codes.columns;
+    double whole;
+    PLA_TRY(pla_take_exam(pool, &whole, error));
+    for (size_t row = 0; row < rows; row++)
+        errors[row] = pla_sum_of_squares(pool->misses + row * atoms, atoms);
+    for (size_t place = 0; place < WORST; place++) {
+        size_t worst = place;
+        for (size_t row = place; row < rows; row++)
+            worst = errors[row] > errors[worst] ? row : worst;
+        errors[worst] = errors[place];
+        swap_rows(&pool->signals, place, worst);
+        swap_rows(&pool->codes, place, worst);
+    }
+    return PLA_OK;
+}
+
+static pla_status search_in(search *s, const pla_exam *pool, double *errors, pla_error *error) {
+    const int rounds = pool->codes.rows > SIGNALS ? ROUNDS : 1;
+    s->exam = *pool;
+    s->exam.signals.rows = s->exam.codes.rows = rounds > 1 ? SIGNALS : pool->codes.rows;
+    for (int round = 0; round < rounds; round++) {
+        if (round > 0)
+            PLA_TRY(promote_worst(pool, errors, error));
+        PLA_TRY(pla_take_exam(&s->exam, &s->least_error, error));
+        descend(s);
+    }
+    return PLA_OK;
+}
+
 pla_status pla_search_weights(pla_encoder *encoder, const pla_view *start, pla_pairs *pairs,
                               int threads, size_t *trials, pla_error *error) {
     search s = {encoder, .start = start};
-    const size_t rows = pairs->given < SIGNALS ? pairs->given : SIGNALS;
-    PLA_TRY(pla_set_exam(encoder, pairs, pairs->held_out, rows, threads, &s.exam, error));
-    pla_status status = pla_take_exam(&s.exam, &s.least_error, error);
-    if (status == PLA_OK)
-        descend(&s);
-    pla_coder_free(s.exam.coder);
+    const size_t rows = pairs->given < POOL ? pairs->given : POOL;
+    double *errors = pla_arena_array(&pairs->memory, rows, sizeof *errors);
+    if (!errors)
+        return PLA_OUT_OF_MEMORY(error);
+    pla_exam pool;
+    PLA_TRY(pla_set_exam(encoder, pairs, pairs->held_out, rows, threads, &pool, error));
+    pla_status status = search_in(&s, &pool, errors, error);
+    pla_coder_free(pool.coder);
     *trials = s.trials;
     return status;
 }

@@ -87,8 +87,12 @@ static void scale_pairs(session *s) {
     s->mean_squared_code = pla_sum_of_squares(codes, rows * atoms) / (double)rows;
 }
 
+/* On the last of the given signals, as the search puts untypical ones first. */
 static pla_status measure_densities(session *s, pla_error *error) {
-    return pla_measure_densities(s->encoder, s->signals.values, s->pairs.given, error);
+    const size_t rows = s->pairs.given < PLA_MEASURED_ROWS ? s->pairs.given : PLA_MEASURED_ROWS;
+    const float *last =
+        (const float *)s->signals.values + (s->pairs.given - rows) * s->signals.columns;
+    return pla_measure_densities(s->encoder, last, rows, error);
 }
 
 /* ---- The run ---- */
@@ -206,7 +210,7 @@ static pla_status train_or_undo(session *s, pla_error *error) {
     pla_status status = train(s, &facts, error);
     if (status == PLA_OK) {
         encoder->facts = facts;
-        pla_count_costs(encoder);
+        pla_update_facts(encoder);
         return s->is_stopped ? PLA_FAIL(error, PLA_STOPPED, "training was stopped") : PLA_OK;
     }
     pla_snapshot_restore(&s->before);

@@ -1,5 +1,6 @@
 """Tied LISTA in JAX and PyTorch, each in several forms, from one of our encoders' weights."""
 
+import math
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -20,7 +21,8 @@ def weights_of(encoder: Any) -> list[Floats]:
     """W, S, and the thresholds' weights [layers, atoms]."""
     named = encoder.weights_.items()
     matrices = [weight.copy() for name, weight in named if "weight" in name]
-    return [*matrices, np.vstack([weight for name, weight in named if "threshold" in name])]
+    thresholds = np.vstack([weight for name, weight in named if "threshold" in name])
+    return [*matrices, thresholds + math.log(encoder.units_[1]) / GROWTH]
 
 
 def _in_jax(w: Any, s: Any, thresholds: Any, x: Any) -> Any:

@@ -68,6 +68,8 @@ class EncoderFacts(Structure):
         ("design", EncoderDesign),
         ("dictionary", c_void_p),
         ("net", c_char_p),
+        ("signal_unit", c_double),
+        ("code_unit", c_double),
         ("weights", c_size_t),
         ("multiplications", c_double),
         ("most_multiplications", c_double),
