@@ -164,7 +164,7 @@ static pla_status run(command_line *line, pla_error *error) {
         {"steps", "N", read_count, &training->steps, "of training (default: 4000)", 0},
         {"batch", "N", read_count, &training->batch, "signals for each step (default: 256)", 0},
         {"rate", "X", read_positive, &training->rate,
-         "the learning rate at its highest (default: 0.005)", 0},
+         "the learning rate at its highest (default: 0.005, or less for many atoms)", 0},
         {"optimizer", "NAME", read_name, &training->optimizer, "adamw (default), sgd or rmsprop",
          0},
         {"schedule", "NAME", read_name, &training->schedule,

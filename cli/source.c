@@ -20,7 +20,28 @@ pla_status source_sample(const char *const *paths, const pla_signal_options *rea
     return pla_signals_sample(paths, reading, most, SAMPLE_BYTES, seed, sample, origin, error);
 }
 
+static pla_status copy_dictionary(const pla_dictionary_facts *about, pla_dictionary **copy,
+                                  pla_error *error) {
+    const pla_array atoms = {about->values, PLA_FLOAT32, about->atoms, about->length};
+    TRY(pla_dictionary_create(&atoms, &about->framing, 0, copy, error));
+    const pla_coder_options problem = {
+        .alpha = about->alpha, .l2 = about->l2, .positive = about->positive};
+    return pla_dictionary_set_coding(*copy, &problem, error);
+}
+
+static pla_status take_from_encoder(const char *path, pla_dictionary **dictionary,
+                                    pla_error *error) {
+    pla_encoder *encoder;
+    TRY(pla_encoder_load(path, &encoder, error));
+    pla_status status = copy_dictionary(
+        pla_dictionary_about(pla_encoder_about(encoder)->dictionary), dictionary, error);
+    pla_encoder_free(encoder);
+    return status;
+}
+
 pla_status source_dictionary(const char *path, pla_dictionary **dictionary, pla_error *error) {
+    if (pla_is_encoder_file(path))
+        return take_from_encoder(path, dictionary, error);
     if (pla_is_dictionary_file(path) ||
         output_ends_in(path, (const char *const[]){".safetensors", NULL}))
         return pla_dictionary_load(path, dictionary, error);

@@ -24,8 +24,8 @@
 
 value_reader read_first_row; /* pla_first_row */
 
-/* A dictionary's own file; or an array or a table with an atom in each row, which has no framing.
- */
+/* A dictionary's own file, or an encoder's; or an array or a table with an atom in each row, which
+ * has no framing. */
 pla_status source_dictionary(const char *path, pla_dictionary **dictionary, pla_error *error);
 
 /* Makes `reading` cut and check signals for `dictionary`. A hop that was asked for stays. */

@@ -47,7 +47,7 @@ typedef struct {
     const char *rule;            /* as in pla_train_options; default "backprop" */
     const char *const *settings; /* the rule's options; NULL ends */
     const char *optimizer, *schedule;
-    double rate;  /* 0.005 by default */
+    double rate;  /* by default 0.005, or less for many atoms, after a warm-up */
     double clip;  /* 0.01 by default; negative for none */
     size_t steps; /* rounded down to whole passes over the signals; 4,000 by default */
     size_t batch; /* 256 by default */
@@ -64,10 +64,10 @@ typedef struct {
  * atoms] are the codes to learn, of the signals after centring and normalising; if NULL, the exact
  * ones.
  *
- * The first training of a "residual" or "analytic" encoder begins with a search for its thresholds'
- * trend, its stride and its momentum. The search and the steps are each undone if they make the
- * validation error worse, and both if the call fails. After PLA_STOPPED the weights count as
- * trained.
+ * The first training of a "residual" or "analytic" encoder with support selection begins with a
+ * search for its thresholds' trend, its stride and its momentum. The search and the steps are each
+ * undone if they make the validation error worse, and both if the call fails. After PLA_STOPPED the
+ * weights count as trained.
  *
  * Free the encoder's coders first. `callback` may be NULL; its loss is the relative error. */
 PLA_API pla_status pla_encoder_train(pla_encoder *encoder, const pla_array *signals,

@@ -1,6 +1,7 @@
 /* A search over four numbers, before the first training of an encoder that works from the residual
- * (after Chen, Liu, Wang and Yin, 2021): factors on the thresholds of the first layer and of the
- * last, with those between in geometric progression; a factor on every stride; and the momentum.
+ * and selects its support (after Chen, Liu, Wang and Yin, 2021): factors on the thresholds of the
+ * first layer and of the last, with those between in geometric progression; a factor on every
+ * stride; and the momentum.
  *
  * Gradients would not find them. A selected entry does not depend on its threshold, and the last
  * thresholds may have to fall a thousandfold, all together. */

@@ -4,9 +4,10 @@
 #include "encoders/examples.h"
 #include "train/snapshot.h"
 
-enum { USUAL_STEPS = 4000, USUAL_BATCH = 256, FIRST_LOOK = 32 };
+enum { USUAL_STEPS = 4000, USUAL_BATCH = 256, FIRST_LOOK = 32, MOST_RETRIES = 3 };
 #define USUAL_CLIP 1e-2
 #define USUAL_RATE 5e-3
+#define USUAL_WARMUP 0.05
 
 typedef struct {
     pla_encoder *encoder;
@@ -30,6 +31,25 @@ typedef struct {
 
 /* ---- Options ---- */
 
+/* Adam moves each weight by about the rate, and so the norm of S by up to that times its side. */
+static double usual_rate(const pla_encoder *encoder) {
+    return fmin(USUAL_RATE, 1.2 / (double)encoder->dictionary->facts.atoms);
+}
+
+/* xW feeds every layer, so its state is pulled by them all, and overshoots at the state rate that
+ * suits a chain. The caller's settings come later, and so prevail. */
+static bool add_usual_settings(session *s) {
+    const char *const *given = s->options.settings;
+    size_t count = 0;
+    while (given && given[count])
+        count++;
+    const char **all = pla_arena_array(&s->pairs.memory, count + 2, sizeof *all);
+    for (size_t i = 0; all && i <= count; i++)
+        all[i] = i ? given[i - 1] : "ipc.state-rate=0.1";
+    s->options.settings = all;
+    return all;
+}
+
 static pla_status read_options(session *s, pla_error *error) {
     pla_encoder_training *o = &s->options;
     if (!(o->held_out >= 0 && o->held_out < 1))
@@ -39,6 +59,8 @@ static pla_status read_options(session *s, pla_error *error) {
         return PLA_FAIL(error, PLA_ERROR_OPTION, "the mixtures cannot be %g", o->mixtures);
     if (o->steps > INT32_MAX)
         return PLA_FAIL(error, PLA_ERROR_OPTION, "the steps must be at most %d", INT32_MAX);
+    if (!add_usual_settings(s))
+        return PLA_OUT_OF_MEMORY(error);
     o->steps = o->steps ? o->steps : USUAL_STEPS;
     o->batch = o->batch ? o->batch : USUAL_BATCH;
     s->recipe = (pla_train_options){
@@ -46,7 +68,8 @@ static pla_status read_options(session *s, pla_error *error) {
         .settings = o->settings,
         .optimizer = o->optimizer,
         .schedule = o->schedule,
-        .rate = o->rate != 0 ? o->rate : USUAL_RATE,
+        .rate = o->rate != 0 ? o->rate : usual_rate(s->encoder),
+        .warmup = o->rate != 0 ? 0 : USUAL_WARMUP,
         .clip = o->clip < 0    ? 0
                 : o->clip != 0 ? o->clip
                                : USUAL_CLIP,
@@ -146,11 +169,34 @@ static pla_status look_again(session *s, pla_error *error) {
 static pla_status run(session *s, pla_error *error) {
     PLA_TRY(measure_densities(s, error));
     PLA_TRY(make_model(s, error));
+    s->next_look = FIRST_LOOK;
     PLA_TRY(pla_trainer_create(s->model, s->data, &s->recipe, &s->trainer, error));
     pla_status status;
     while ((status = pla_trainer_run(s->trainer, watch, s, error)) == PLA_STOPPED && !s->is_stopped)
         PLA_TRY(look_again(s, error));
     return status == PLA_STOPPED ? PLA_OK : status;
+}
+
+static void end_run(session *s) {
+    pla_trainer_free(s->trainer);
+    pla_model_free(s->model);
+    pla_data_free(s->data);
+    s->trainer = NULL;
+    s->model = NULL;
+    s->data = NULL;
+    s->recipe.resume = false;
+}
+
+/* Deep encoders of coherent atoms can diverge at the usual rate. Then they start again, slower. */
+static pla_status run_safely(session *s, pla_error *error) {
+    pla_status status = run(s, error);
+    for (int i = 0; i < MOST_RETRIES && status == PLA_ERROR_DIVERGED && s->options.rate == 0; i++) {
+        end_run(s);
+        pla_snapshot_restore(&s->best);
+        s->recipe.rate /= 4;
+        status = run(s, error);
+    }
+    return status;
 }
 
 /* ---- The stages ---- */
@@ -180,13 +226,13 @@ static pla_status train(session *s, pla_encoder_facts *facts, pla_error *error) 
     PLA_TRY(pla_set_exam(s->encoder, &s->pairs, 0, s->pairs.held_out, threads, exam, error));
     PLA_TRY(pla_take_exam(exam, &facts->error_before, error));
     facts->error = facts->error_before;
-    if (is_first && pla_works_from_residual(s->encoder)) {
+    if (is_first && pla_works_from_residual(s->encoder) && facts->design.selected) {
         size_t trials;
         PLA_TRY(pla_search_weights(s->encoder, s->best.copies, &s->pairs, threads, &trials, error));
         PLA_TRY(end_stage(s, trials, facts, error));
     }
     scale_pairs(s);
-    PLA_TRY(run(s, error));
+    PLA_TRY(run_safely(s, error));
     PLA_TRY(end_stage(s, pla_trainer_progress(s->trainer)->step, facts, error));
     pla_audit audit = {0};
     PLA_TRY(pla_encoder_audit(exam->coder, &exam->signals, exam->signals.rows, &audit, error));
@@ -222,17 +268,15 @@ static pla_status train_or_undo(session *s, pla_error *error) {
 pla_status pla_encoder_train(pla_encoder *encoder, const pla_array *signals,
                              const pla_array *targets, const pla_encoder_training *options,
                              pla_progress_callback *callback, void *context, pla_error *error) {
-    session s = {encoder, options ? *options : (pla_encoder_training){0}, callback, context,
-                 .next_look = FIRST_LOOK};
+    session s = {encoder, options ? *options : (pla_encoder_training){0}, callback,
+                 .context = context};
     pla_status status = read_options(&s, error);
     if (status == PLA_OK)
         status = pla_make_pairs(encoder, signals, targets, &s.options, &s.pairs, error);
     if (status == PLA_OK)
         status = train_or_undo(&s, error);
     pla_coder_free(s.validation.coder);
-    pla_trainer_free(s.trainer);
-    pla_model_free(s.model);
-    pla_data_free(s.data);
+    end_run(&s);
     pla_arena_free(&s.pairs.memory);
     return status;
 }

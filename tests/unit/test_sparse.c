@@ -276,8 +276,55 @@ static void wrong_sparse_codes_are_refused(void **state) {
     pla_dictionary_free(dictionary);
 }
 
+/* Each design trains, and then codes one signal without allocating, or many on two threads. */
+static void an_encoder_stands_in_for_the_solver(void **state) {
+    (void)state;
+    enum { ATOMS = 70, LENGTH = 9, ROWS = 2100 };
+    const pla_encoder_design designs[] = {
+        {.kind = "cod", .layers = 3, .alpha = 0.1},
+        {.layers = 2, .coupling = "sparse", .alpha = 0.1},
+        {.layers = 2, .coupling = "low-rank", .untied = true, .alpha = 0.1},
+        {.layers = 3, .coupling = "analytic", .selected = 7, .momentum = true, .alpha = 0.1}};
+    pla_random stream = seeded(102);
+    pla_dictionary *dictionary = gaussian_dictionary(&stream, ATOMS, LENGTH, NULL);
+    pla_array signals = gaussian(&stream, ROWS, LENGTH), one = signals;
+    one.rows = 1;
+    static float all[ROWS * ATOMS];
+    for (size_t i = 0; i < PLA_COUNT(designs); i++) {
+        pla_encoder *encoder;
+        pla_coder *own, *finishing;
+        const pla_encoder_training training = {.steps = 2, .batch = 8, .held_out = 0.01};
+        MUST(pla_encoder_create(dictionary, &designs[i], &encoder, &error));
+        MUST(pla_encoder_train(encoder, &signals, NULL, &training, NULL, NULL, &error));
+        MUST(pla_encoder_coder(encoder, &(pla_coder_options){.threads = 2}, &own, &error));
+        MUST(pla_encoder_coder(encoder, &(pla_coder_options){.tolerance = 1e-4}, &finishing,
+                               &error));
+        float dense[ATOMS], decoded[LENGTH], wanted[LENGTH];
+        pla_code_report report;
+        pla_sparse_codes sparse;
+        pla_codes out = {.dense = dense, .sparse = &sparse, .decoded = decoded, .reports = &report};
+        size_t before = allocations;
+        MUST(pla_encode(finishing, &one, &out, &error));
+        assert_true(report.gap <= 1e-4 && report.steps > 0);
+        MUST(pla_encode(own, &one, &out, &error));
+        assert_int_equal(allocations, before);
+        assert_true(report.gap > 1e-4 && report.steps == 0 && out.unsolved == 0);
+        MUST(pla_decode_sparse(dictionary, &sparse, NULL, NULL, wanted, &error));
+        assert_memory_equal(decoded, wanted, sizeof wanted);
+        MUST(pla_encode(own, &signals, &(pla_codes){.dense = all}, &error));
+        for (int j = 0; j < ATOMS; j++)
+            assert_float_equal(all[j], dense[j], 1e-5);
+        pla_coder_free(own);
+        pla_coder_free(finishing);
+        pla_encoder_free(encoder);
+    }
+    pla_dictionary_free(dictionary);
+    free_array(signals);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(an_encoder_stands_in_for_the_solver),
         cmocka_unit_test(exact_codes_are_optimal_at_any_size),
         cmocka_unit_test(all_outputs_tell_the_same_on_threads),
         cmocka_unit_test(one_signal_allocates_nothing),

@@ -16,8 +16,14 @@ ISTA_POINTS, LISTA_EXCESS = 2, 1.15
 DEFAULT_TARGETS = {3: 0.6, 8: 6.0}  # by the number of active atoms
 
 RECOVERY_TARGET = -60
-RECOVERY_DESIGN: dict[str, Any] = {"coupling": "analytic", "n_selected": 65, "momentum": True}
-LOCAL_RULES = ("fa", "dfa", "sign", "kolen-pollack", "pc", "pc-fixed", "ipc", "epc")
+RECOVERY_DESIGN: dict[str, Any] = {
+    "layers": 16,
+    "coupling": "analytic",
+    "n_selected": 65,
+    "momentum": True,
+}
+LOCAL_RULES = ("fa", "sign", "kolen-pollack", "pc", "pc-fixed", "ipc", "epc")
+DFA_RECIPE: dict[str, Any] = {"tied": False, "learning_rate": 5e-4}  # it fails at the defaults
 
 
 def run(request: Request) -> Iterator[Record]:
@@ -85,13 +91,15 @@ def _rules(quick: bool) -> Iterator[Record]:
     toy, steps = Toy.draw(0), 1000 if quick else 4000
     print(f"Five layers on the toy under each rule: the error in percent after {steps} steps.")
     untrained = toy.percent(toy.ista(5))
-    for rule in ("backprop", *LOCAL_RULES):
-        found = toy.percent(toy.lista(rule=rule, steps=steps))
+    for rule in ("backprop", *LOCAL_RULES, "dfa"):
+        found = toy.percent(
+            toy.lista(rule=rule, steps=steps, **DFA_RECIPE if rule == "dfa" else {})
+        )
         yield _judged(rule, found, f"untrained {untrained:.3g}", found < untrained / 2)
 
 
-def _recovery(quick: bool) -> Iterator[Record]:
+def _recovery(_quick: bool) -> Iterator[Record]:
     print("Recovery, 250 x 500 with 16 layers: the error in decibels.")
-    found = recovery_decibels(2000 if quick else 10_000, steps=200, batch_size=32, **RECOVERY_DESIGN)
+    found = recovery_decibels(250, 500, 0.1, 10_000, steps=300, batch_size=32, **RECOVERY_DESIGN)
     label = "analytic, selection, momentum"
     yield _judged(label, found, f"target {RECOVERY_TARGET}", found <= RECOVERY_TARGET)

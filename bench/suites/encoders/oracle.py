@@ -75,8 +75,11 @@ def codes(encoder: Any, in_order: list[Any], x: Any) -> Any:
 
 
 def _learned_part(encoder: Any, name: str, weight: Any) -> Any:
-    fixed = encoder.coupling == "analytic" or weight.shape == np.shape(encoder.dictionary)
-    return (weight != 0) * (not (fixed and "weight" in name))
+    if "weight" not in name:
+        return 1
+    if encoder.coupling == "analytic" or weight.shape == np.shape(encoder.dictionary):
+        return 0
+    return weight != 0 if encoder.coupling == "sparse" else 1
 
 
 def worst_mismatch(design: Mapping[str, Any], rule: str = "backprop", **rule_options: Any) -> float:
@@ -95,7 +98,9 @@ def worst_mismatch(design: Mapping[str, Any], rule: str = "backprop", **rule_opt
     with jax.enable_x64():
         names, weights = zip(*encoder.weights_.items(), strict=True)
         start = [jnp.asarray(weight, jnp.float64) for weight in weights]
-        slopes = jax.grad(lambda w: ((codes(encoder, w, x) - target) ** 2).sum() / 2 / len(x))(start)
+        slopes = jax.grad(lambda w: ((codes(encoder, w, x) - target) ** 2).sum() / 2 / len(x))(
+            start
+        )
         pairs = [(encoder.transform(x), np.asarray(codes(encoder, start, x)))]
     changes = network.changes(x, target)
     for name, weight, slope in zip(names, weights, slopes, strict=True):

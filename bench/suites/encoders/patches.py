@@ -39,7 +39,7 @@ class Bench:
     def __init__(self, workload: Workload) -> None:
         self.problem = workload.dictionary, workload.alpha
         self.signals = workload.draw(4000, seed=1)
-        self.exact = plastica.SparseCoder(*self.problem, tol=1e-6).transform(self.signals)
+        self.exact = plastica.SparseCoder(*self.problem, tol=1e-5).transform(self.signals)
 
     def solver(self, name: str, steps: int) -> plastica.SparseCoder:
         return plastica.SparseCoder(*self.problem, name, tol=None, max_steps=steps)

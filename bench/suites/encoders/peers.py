@@ -77,7 +77,9 @@ def jax_trainers(weights: list[Floats], x: Floats, z: Floats, batch: int, rate: 
     """Each form takes Adam from the same start through one shuffled pass, and gives its loss."""
 
     def loss(p: Any, signals: Any, codes: Any) -> Any:
-        return ((_in_jax(p[0], p[1], jnp.exp(GROWTH * p[2]), signals) - codes) ** 2).sum() / 2 / batch
+        return (
+            ((_in_jax(p[0], p[1], jnp.exp(GROWTH * p[2]), signals) - codes) ** 2).sum() / 2 / batch
+        )
 
     def step(data: Any, state: Any, rows: Any) -> Any:
         p, m, v, t = state

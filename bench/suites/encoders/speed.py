@@ -79,7 +79,10 @@ def _verdict(ours: dict[str, float], theirs: list[float], target: int, same_work
 def _inference(workload: Workload, request: Request) -> Record:
     encoder = _trained(workload)
     signals = workload.draw(CODE_FLOATS // workload.atoms, seed=1)
-    coder, codes = LearnedCoder(encoder.encoder_, CoderOptions(threads=THREADS)), encoder.transform(signals)
+    coder, codes = (
+        LearnedCoder(encoder.encoder_, CoderOptions(threads=THREADS)),
+        encoder.transform(signals),
+    )
     ours: dict[str, Callable[[], Any]] = {
         "C": lambda: call(lib.encode, coder, array_struct(signals), Codes(codes.ctypes.data)),
         "Python": lambda: encoder.transform(signals),
@@ -92,13 +95,17 @@ def _inference(workload: Workload, request: Request) -> Record:
             theirs |= _fastest(forms(peers.weights_of(encoder), signals))
     same_work = all(error(np.asarray(code()), codes) < 1e-8 for code in theirs.values())
     times = race(ours | theirs, quick=True)
-    rates = (f"{name} {len(signals) / t.seconds / 1e3:,.0f} ±{t.spread:.0%}" for name, t in times.items())
+    rates = (
+        f"{name} {len(signals) / t.seconds / 1e3:,.0f} ±{t.spread:.0%}" for name, t in times.items()
+    )
     print("; ".join(rates), flush=True)
     own = {name: times[name].seconds for name in ours}
     return _verdict(own, [times[name].seconds for name in theirs], CODING_TARGET, same_work)
 
 
-def _our_pass(trained: plastica.LearnedEncoder, x: Floats, z: Floats, steps: int) -> tuple[float, float]:
+def _our_pass(
+    trained: plastica.LearnedEncoder, x: Floats, z: Floats, steps: int
+) -> tuple[float, float]:
     """The seconds of a pass, from the end of the first to that of the last; and the first's loss."""
     ends: list[float] = []
     encoder = copy.copy(trained).set_params(

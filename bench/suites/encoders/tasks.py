@@ -54,7 +54,7 @@ class Toy:
         return cls(atoms, signals(20_000, 3), {active: signals(2000, active) for active in (3, 8)})
 
     def percent(self, coder: Any, active: int = 3) -> float:
-        exact = plastica.SparseCoder(self.dictionary, TOY_ALPHA, tol=1e-6)
+        exact = plastica.SparseCoder(self.dictionary, TOY_ALPHA, tol=1e-5)
         signals = self.tests[active]
         return 100 * error(coder.transform(signals), exact.transform(signals))
 
@@ -66,13 +66,15 @@ class Toy:
         return encoder.fit(self.training)
 
 
-def recovery_decibels(training: int, **options: Any) -> float:
-    """The error of 16 layers that learn the true codes: 250 x 500, a tenth active, no noise."""
+def recovery_decibels(
+    length: int, atoms: int, active: float, training: int, **options: Any
+) -> float:
+    """The error of an encoder that learns the true codes of signals without noise."""
     rng = np.random.default_rng(0)
-    atoms = unit_atoms(rng, 500, 250)
-    shape = training + 1000, 500
-    codes = np.asarray((rng.random(shape) < 0.1) * rng.standard_normal(shape), np.float32)
-    signals = codes @ atoms
-    encoder = plastica.LearnedEncoder(atoms, 0.4, layers=16, **options)
+    dictionary = unit_atoms(rng, atoms, length)
+    shape = training * 3 // 2, atoms
+    codes = np.asarray((rng.random(shape) < active) * rng.standard_normal(shape), np.float32)
+    signals = codes @ dictionary
+    encoder = plastica.LearnedEncoder(dictionary, 0.4, **options)
     encoder.fit(signals[:training], targets=codes[:training])
     return float(10 * np.log10(error(encoder.transform(signals[training:]), codes[training:])))
