@@ -68,8 +68,8 @@ stage_address() {
     need_python test
     compile_sanitized "$checks/address" address,undefined
     unit_tests "$checks/address"
-    PLASTICA_BUILD=$checks/address unrandomized "$venv/bin/pytest" tests/test_cli*.py \
-        tests/test_model_file.py
+    PLASTICA_BUILD=$checks/address unrandomized "$venv/bin/pytest" --numprocesses "$jobs" \
+        -m "not in_process" tests/test_cli*.py tests/test_model_file.py
 }
 
 stage_thread() {
