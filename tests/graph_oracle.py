@@ -18,7 +18,7 @@ from jax import lax
 
 jax.config.update("jax_enable_x64", True)
 
-QUICK_COMPILE = {"xla_backend_optimization_level": 0, "xla_cpu_use_fusion_emitters": False}
+QUICK_COMPILE = {"xla_backend_optimization_level": 0}
 
 THRESHOLD_GROWTH = 8  # a threshold is stored as its logarithm over this
 
@@ -264,8 +264,10 @@ class Run:
         return self.pooled(item, x, -jnp.inf, lax.max)
 
     def maximum(self, x):
-        largest = jnp.where(x.is_real, x.array, -1e300).max(tuple(range(1, x.array.ndim - 1)))
-        return Value(jnp.where(largest > -1e300, largest, 0))
+        """By index: the gradient of `max` tests equality, which fails if XLA rounds in two ways."""
+        shape = len(x.array), -1, x.array.shape[-1]
+        winners = jnp.where(x.is_real, x.array, -jnp.inf).reshape(shape).argmax(1, keepdims=True)
+        return Value(jnp.take_along_axis(x.array.reshape(shape), winners, 1)[:, 0])
 
     def avgpool(self, item, x):
         axes = tuple(range(1, x.array.ndim - 1))
