@@ -54,8 +54,8 @@ class Encoder(Handle):
         callback: Callback,
     ) -> None:
         def wanted(pointer: Any) -> bool:
-            fields = {name: getattr(pointer.contents, name) for name in Progress._fields}
-            return goes_on(callback(Progress(**fields | {"validation": None})))
+            progress = Progress(*(getattr(pointer.contents, name) for name in Progress._fields))
+            return goes_on(callback(progress._replace(validation=None)))
 
         def report(pointer: Any, _context: object) -> bool:
             return bool(pending.attempt(wanted, pointer)) and pending.exception is None

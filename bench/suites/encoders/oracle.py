@@ -106,6 +106,5 @@ def worst_mismatch(design: Mapping[str, Any], rule: str = "backprop", **rule_opt
     for name, weight, slope in zip(names, weights, slopes, strict=True):
         pairs.append((changes[name], -np.asarray(slope) * _learned_part(encoder, name, weight)))
     return max(
-        float(np.linalg.norm(ours - true) / max(np.linalg.norm(true), 1e-30))
-        for ours, true in pairs
+        float(np.linalg.norm(ours - true) / (np.linalg.norm(true) + 1e-30)) for ours, true in pairs
     )

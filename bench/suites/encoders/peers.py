@@ -58,7 +58,8 @@ def jax_coders(weights: list[Floats], signals: Floats) -> Forms:
 
 
 def torch_coders(weights: list[Floats], signals: Floats) -> Forms:
-    net = partial(_in_torch, *map(torch.from_numpy, (*weights[:2], np.exp(GROWTH * weights[2]))))
+    w, s, logarithms = map(torch.from_numpy, weights)
+    net = partial(_in_torch, w, s, torch.exp(GROWTH * logarithms))
     x = torch.from_numpy(signals)
 
     def code(chunk: int, threads: int) -> Any:
@@ -120,7 +121,7 @@ def torch_trainers(weights: list[Floats], x: Floats, z: Floats, batch: int, rate
             found = _in_torch(p[0], p[1], torch.exp(GROWTH * p[2]), signals[rows])
             loss = torch.nn.functional.mse_loss(found, codes[rows], reduction="sum") / 2 / batch
             adam.zero_grad()
-            loss.backward()  # type: ignore[no-untyped-call]
+            loss.backward()
             adam.step()
             total += loss.item()
         return total * batch / len(x)

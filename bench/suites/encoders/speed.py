@@ -87,7 +87,7 @@ def _inference(workload: Workload, request: Request) -> Record:
         "C": lambda: call(lib.encode, coder, array_struct(signals), Codes(codes.ctypes.data)),
         "Python": lambda: encoder.transform(signals),
     }
-    theirs = {}
+    theirs: dict[str, Callable[[], Any]] = {}
     if not request.alone:
         from bench.suites.encoders import peers
 
@@ -106,7 +106,7 @@ def _inference(workload: Workload, request: Request) -> Record:
 def _our_pass(
     trained: plastica.LearnedEncoder, x: Floats, z: Floats, steps: int
 ) -> tuple[float, float]:
-    """The seconds of a pass, from the end of the first to that of the last; and the first's loss."""
+    """The mean seconds of each pass but the first, and the loss of the first."""
     ends: list[float] = []
     encoder = copy.copy(trained).set_params(
         warm_start=True,
@@ -129,7 +129,7 @@ def _training(workload: Workload, request: Request) -> Record:
     encoder, steps = _trained(workload), 80 if workload.active else 40
     x = workload.draw((steps + 1) * BATCH, seed=3)
     z = plastica.SparseCoder(workload.dictionary, workload.alpha).transform(x)
-    theirs = {}
+    theirs: dict[str, Callable[[], Any]] = {}
     if not request.alone:
         from bench.suites.encoders import peers
 
