@@ -121,7 +121,9 @@ def main() -> int:
             **records,
         }
         options.json.write_text(json.dumps(record, indent=2) + "\n")
-    return 1 if any(outcome.disagreeing for outcome in outcomes) else 0
+    suite_records = [record for found in records.values() for record in found]
+    differs = any(str(r.get("verdict")).startswith("NOT THE SAME") for r in suite_records)
+    return 1 if differs or any(outcome.disagreeing for outcome in outcomes) else 0
 
 
 if __name__ == "__main__":

@@ -14,7 +14,7 @@ typedef struct {
     pla_scan scan;
 } cell;
 
-#define EACH_LOOPED(c, i)                                                                          \
+#define EACH_LOOPED(c)                                                                             \
     for (int i = (c).start; i <= (c).end; i++)                                                     \
         if ((c).nodes[i].looped)
 
@@ -31,7 +31,7 @@ static bool enter(cell *c, const pla_net *net, int end, const pla_tensor *starts
                 .own = pla_net_array(net, count, sizeof *c->own)};
     if (net->program->out_of_memory)
         return false;
-    EACH_LOOPED(*c, i) {
+    EACH_LOOPED(*c) {
         if (nodes[i].next)
             c->states[i] = starts ? PLA_MAP(net->program, PLA_COPY, .in = {starts[i]})
                                   : pla_zeros(net->program, PLA_BATCH, nodes[i].shape.channels);
@@ -62,19 +62,19 @@ void pla_scan_predict(const pla_pass *pass, int end) {
     cell c;
     if (!enter(&c, net, end, net->starts, false))
         return;
-    EACH_LOOPED(c, i) {
+    EACH_LOOPED(c) {
         pla_use use = use_in_step(&c, pass, i);
         c.step[i].value = c.nodes[i].next ? c.states[i] : use.node->op->predict(&use);
     }
-    EACH_LOOPED(c, i) {
+    EACH_LOOPED(c) {
         pass->nodes[i].value = pass->nodes[i].result = pla_put_step(&c.scan, c.step[i].value);
     }
-    EACH_LOOPED(c, i) {
+    EACH_LOOPED(c) {
         if (c.nodes[i].next)
             hand_on(&c, i, c.step[c.nodes[i].next].value);
     }
     pla_end_repeat(net->program);
-    EACH_LOOPED(c, i) {
+    EACH_LOOPED(c) {
         if (net->carried[i] && !net->has_run)
             PLA_MAP(net->program, PLA_COPY, .out = net->carried[i], .in = {c.states[i]});
     }
@@ -97,7 +97,7 @@ void pla_scan_change(const pla_pass *base, int end, pla_tensor *moves) {
     cell c;
     if (!is_moved(net->graph->nodes, end, moves) || !enter(&c, net, end, NULL, false))
         return;
-    EACH_LOOPED(c, i) {
+    EACH_LOOPED(c) {
         const pla_node *node = &c.nodes[i];
         pla_use use = use_in_step(&c, base, i);
         c.own[i] = node->next
@@ -107,7 +107,7 @@ void pla_scan_change(const pla_pass *base, int end, pla_tensor *moves) {
                              node->op->joins ? move_of(&c, moves, node->inputs[1]) : PLA_NONE);
     }
     moves[end] = pla_put_step(&c.scan, c.own[end]);
-    EACH_LOOPED(c, i) {
+    EACH_LOOPED(c) {
         if (c.nodes[i].next)
             hand_on(&c, i, c.own[c.nodes[i].next]);
     }
@@ -119,7 +119,7 @@ void pla_scan_change(const pla_pass *base, int end, pla_tensor *moves) {
 static pla_tensor error_of(const cell *c, int node) {
     const pla_net *net = c->net;
     pla_tensor error = c->own[node];
-    EACH_LOOPED(*c, i) {
+    EACH_LOOPED(*c) {
         if (c->nodes[i].next == node) {
             error = pla_add(net->program, error, c->states[i]);
             error = net->relay ? net->relay(net->relay_context, error) : error;
@@ -155,7 +155,7 @@ void pla_scan_send_back(const pla_pass *pass, int end, pla_tensor *errors) {
     for (int i = end - 1; i >= c.start; i--)
         if (!c.nodes[i].looped || c.nodes[i].parameter_count)
             errors[i] = c.own[i] ? put_error(&c, errors, i) : PLA_NONE;
-    EACH_LOOPED(c, i) {
+    EACH_LOOPED(c) {
         if (c.nodes[i].next)
             hand_on(&c, i,
                     c.own[i] ? c.own[i]

@@ -142,12 +142,14 @@ void pla_find_sites(pla_graph_builder *b) {
     graph->sites = pla_arena_array(b->memory, sites, sizeof(int));
     graph->cores = pla_arena_array(b->memory, sites, sizeof(int));
     bool *learns_before = pla_arena_array(b->memory, (size_t)graph->node_count, sizeof(bool));
-    if (sites == 1)
-        pla_complain(b, "the net has no layer with weights");
-    else if (!graph->sites || !graph->cores || !learns_before)
+    if (!graph->sites || !graph->cores || !learns_before) {
         (void)PLA_OUT_OF_MEMORY(&b->failure);
-    if (pla_has_failed(b))
         return;
+    }
+    if (sites == 1) {
+        pla_complain(b, "the net has no layer with weights");
+        return;
+    }
     number_sites(graph);
     number_segments(graph);
     describe_parameters(b, learns_before);

@@ -63,7 +63,7 @@ static int without_crumb(int size, int wanted) {
 /* A convolution wants enough rows for each pass over its weights. */
 static int block_samples(const pla_program *program, const pla_call *head) {
     const pla_tensor_info *result = &program->tensors[head->out];
-    ptrdiff_t cached = SAMPLE_FLOATS / (pla_positions_of(result) * pla_stride(result->columns));
+    ptrdiff_t cached = SAMPLE_FLOATS / (-result->rows * pla_stride(result->columns));
     int least = head->windowing ? pla_staged_samples(&head->window) : 1;
     return cached > least ? (int)cached : least;
 }
