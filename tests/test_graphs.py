@@ -96,6 +96,8 @@ CASES = {
     "cnn": Case((16, 16, 1), CNN, rows=37),
     "rnn": Case((9, 13), "rnn 100", rows=37, symbols=True, ragged=True),
     "gru": Case((6, 19), "gru 77", rows=37),
+    # So many steps that the planner multiplies the embedding into the next weights.
+    "lookups": Case((12, 66), "embedding 60, gru 20", rows=37, symbols=True, each_step=True),
     "lstm": Case((7, 21), "embedding 17, lstm 70", rows=37, symbols=True, each_step=True),
     "activations": Case(
         (7,),

@@ -2,13 +2,15 @@
 #include "program/runner.h"
 
 #include "base/names.h"
+#include "program/cpu/plan.h"
 #include "program/simplify.h"
 
 enum { MOST_ROWS = 1 << 28 };
 
 pla_runner_maker pla_cpu_runner, pla_cuda_runner;
 
-static const pla_device devices[] = {{"cpu", pla_cpu_runner}, {"cuda", pla_cuda_runner}};
+static const pla_device devices[] = {{"cpu", pla_cpu_runner, pla_move_lookups},
+                                     {"cuda", .create = pla_cuda_runner}};
 
 pla_status pla_find_device(const char *name, const pla_device **device, pla_error *error) {
     size_t index = 0;
@@ -29,6 +31,8 @@ static bool has_too_many_rows(const pla_program *program) {
 pla_status pla_runner_create(const pla_device *device, pla_program *program, int threads,
                              pla_runner **runner, pla_error *error) {
     *runner = NULL;
+    if (device->rewrite)
+        device->rewrite(program);
     pla_simplify(program);
     if (!program->out_of_memory && !has_too_many_rows(program))
         return device->create(program, threads, runner, error);

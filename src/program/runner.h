@@ -41,6 +41,7 @@ typedef pla_status pla_runner_maker(pla_program *program, int threads, pla_runne
 typedef struct {
     const char *name;
     pla_runner_maker *create;
+    void (*rewrite)(pla_program *program); /* before it is simplified; may be NULL */
 } pla_device;
 
 /* NULL names the processor. */

@@ -50,6 +50,9 @@ typedef struct {
     pla_arena memory;
 } pla_plan;
 
+/* Before the program is simplified; it notes there if memory ran out. */
+void pla_move_lookups(pla_program *program);
+
 /* Each returns false if memory ran out. */
 bool pla_copy_transposed(pla_plan *plan);
 bool pla_divide(pla_plan *plan, int most_threads);
@@ -82,6 +85,7 @@ typedef struct {
 /* A thread's share of `size` rows or columns; of rows for each sample, whole samples. */
 pla_range pla_share(int size, int batch, int thread, int threads);
 
+enum { PLA_LEAST_SPARSE_TERMS = 4 * PLA_UNIT };
 bool pla_skips_zeros(const pla_program *program, const pla_call *product);
 
 #endif

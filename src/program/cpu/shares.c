@@ -41,7 +41,7 @@ pla_range pla_share(int size, int batch, int thread, int threads) {
  * result of one vector would make each term wait for the last. */
 bool pla_skips_zeros(const pla_program *program, const pla_call *product) {
     const pla_tensor_info *left = &program->tensors[product->in[0]];
-    if (left->rows >= 0 || product->windowing || left->columns < 4 * PLA_UNIT ||
+    if (left->rows >= 0 || product->windowing || left->columns < PLA_LEAST_SPARSE_TERMS ||
         product->form == PLA_RIGHT_TRANSPOSED)
         return false;
     bool is_narrow = program->tensors[product->out].columns <= PLA_UNIT;
