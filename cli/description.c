@@ -140,6 +140,9 @@ void description_print(FILE *stream, const json_t *description, bool brief) {
         print_names(stream, "regression",
                     &(name_list){json_object_get(target, "columns"), NULL, most_shown});
     }
+    if (json_is_true(transform_part(description, "generative")))
+        print_line(stream, "%-11s from %s to the data", "generative",
+                   labels ? "the class" : "a constant");
     print_line(stream, "%-11s %s (%zu parameters, %s loss)", "network", text_at(description, "net"),
                count_at(description, "parameters"), text_at(description, "loss"));
 }

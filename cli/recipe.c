@@ -172,6 +172,11 @@ static pla_status read_for_one_model(command_line *line, recipe *asked, pla_erro
     const option own[] = {
         {"rule", "NAME", read_name, &training->rule, "one of plastica rules (default: backprop)",
          0},
+        {"generative", NULL, read_flag, &asked->model.generative,
+         "turn the net round, from the class to the data, for plastica settle (default rule: pc)",
+         0},
+        {"unlabelled", NULL, read_flag, &asked->model.unlabelled,
+         "with --generative: learn without classes, from all of a table's columns", 0},
         {"output", "MODEL", read_name, &asked->output_path, "save the model here", 'o'},
         {"checkpoint", NULL, read_flag, &asked->checkpoint,
          "save the rule's and the optimiser's state with it, for --resume", 0},
@@ -196,8 +201,9 @@ static pla_status read_for_one_model(command_line *line, recipe *asked, pla_erro
     if (asked->trace && asked->json)
         return WRONG_CALL(error, "give --trace or --json, not both");
     const pla_model_options *model = &asked->model;
-    if (asked->resume_path && (model->net || model->loss || model->init || model->task ||
-                               model->unscaled || asked->reading.height))
+    if (asked->resume_path &&
+        (model->net || model->loss || model->init || model->task || model->unscaled ||
+         model->generative || model->unlabelled || asked->reading.height))
         return WRONG_CALL(error, "the model of --resume has its net, loss, task and scaling: leave "
                                  "out the options that choose them");
     return PLA_OK;
@@ -252,6 +258,12 @@ pla_status recipe_read(command_line *line, recipe *asked, pla_error *error) {
     const pla_rule_info *rule = asked->training.rule ? pla_rule_named(asked->training.rule) : NULL;
     if (rule && !asked->model.net)
         asked->model.net = rule->defaults.net;
+    if (asked->model.unlabelled && !asked->model.generative)
+        return WRONG_CALL(error, "--unlabelled needs --generative");
+    asked->reading.unlabelled =
+        asked->model.unlabelled || (asked->resumed && !pla_model_has_labels(asked->resumed));
+    if (asked->model.generative && !asked->training.rule)
+        asked->training.rule = "pc"; /* so that its settings pass the check */
     return pla_train_options_check(&asked->training, error);
 }
 

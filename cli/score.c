@@ -16,7 +16,9 @@ pla_status score_model(const pla_model *model, const pla_data *data, const char 
 }
 
 void score_print(const pla_model *model, const pla_score *score, const char *part, double seconds) {
-    if (pla_model_task(model) == PLA_TASK_CLASSES)
+    if (!pla_model_has_labels(model))
+        printf("no labels");
+    else if (pla_model_task(model) == PLA_TASK_CLASSES)
         printf("accuracy %.2f%%", 100 * score->accuracy);
     else if (isnan(score->r2))
         printf("rmse %.4g", score->rmse);
@@ -25,8 +27,9 @@ void score_print(const pla_model *model, const pla_score *score, const char *par
     const char *unit = reads_text(model)                 ? "character"
                        : pla_model_predicts_steps(model) ? "step"
                                                          : "row";
-    printf(", loss %.4g on %zu %s%s%s%s (%.2f s)\n", score->loss, score->rows, part ? part : "",
-           part ? " " : "", unit, plural(score->rows), seconds);
+    printf(", %s %.4g on %zu %s%s%s%s (%.2f s)\n",
+           pla_model_is_generative(model) ? "energy" : "loss", score->loss, score->rows,
+           part ? part : "", part ? " " : "", unit, plural(score->rows), seconds);
 }
 
 json_t *score_to_json(const pla_model *model, const pla_score *score, double seconds) {

@@ -66,7 +66,8 @@ PLA_API pla_status pla_data_from_table(const pla_table_column *columns, size_t c
                                        pla_error *error);
 
 /* Gives words to the targets of `pla_data_from_arrays`, which must be integers: label
- * i is then words[i]. The words must outlive the data set, and have no spaces around them. */
+ * i is then words[i], and a row with −1 has none. The words must outlive the data set, and have no
+ * spaces around them. */
 PLA_API pla_status pla_data_name_labels(pla_data *data, const char *const *words, size_t count,
                                         pla_error *error);
 

@@ -16,6 +16,7 @@ typedef struct {
     /* Of an array, as in pla_shape_options. Of a file of characters, "text" or "columns". */
     const char *layout;
     size_t height, width; /* that picture files are brought to; by default their median size */
+    bool unlabelled; /* a table has no target unless one is named, and a folder needs no classes */
 } pla_read_options;
 
 /* Reads a table, a NumPy file, a text, "task:NAME", or a folder: of IDX or CIFAR files, of a folder

@@ -23,6 +23,9 @@ typedef struct {
     uint64_t seed;
     /* All the labels, if the data may lack some; NULL ends. The model sorts them. */
     const char *const *classes;
+    /* The net is turned round: it takes a row's class, and gives the row (generative.h). With
+     * `unlabelled`, or if the data has no targets, it takes a constant. */
+    bool generative, unlabelled;
 } pla_model_options;
 
 /* Fits the transforms to `training`, sizes the network to it, and draws the first weights. */

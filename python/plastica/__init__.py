@@ -31,6 +31,7 @@ if TYPE_CHECKING:
     from plastica.rule import Step as Step
     from plastica.rule_table import RuleInfo as RuleInfo
     from plastica.rule_table import rules as rules
+    from plastica.settling import Settled as Settled
     from plastica.sparse_coder import SparseCoder as SparseCoder
     from plastica.tensor import Tensor as Tensor
     from plastica.text_model import TextModel as TextModel
@@ -59,6 +60,7 @@ _HOMES = {
     "rules": "rule_table",
     "TextModel": "text_model",
     "GenerativeNetwork": "generative",
+    "Settled": "settling",
     "signals": "signals",
     "compare": "comparison",
     "LearnedEncoder": "learned_encoder",

@@ -4,6 +4,7 @@ from plastica._c.data import Task
 from plastica._library import lib
 from plastica._model import FilePath, Model, _encoded_path
 from plastica.classifier import Classifier
+from plastica.generative import GenerativeNetwork
 from plastica.learned_encoder import LearnedEncoder
 from plastica.regressor import Regressor
 from plastica.sparse_coder import SparseCoder
@@ -17,6 +18,8 @@ def load(path: FilePath) -> Classifier | Regressor | TextModel | SparseCoder | L
     if lib.is_encoder_file(_encoded_path(path)):
         return LearnedEncoder.load(path)
     model = Model.load(path)
+    if lib.model_is_generative(model):
+        return GenerativeNetwork._from_model(model)
     if model.layout == "text":
         return TextModel._from_model(model)
     kind = Classifier if model.task == Task.CLASSES else Regressor

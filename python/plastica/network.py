@@ -19,6 +19,7 @@ from plastica._trainer import Callback, Progress, Trainer
 from plastica._views import Floats
 from plastica.probes import Readings
 from plastica.rule import Rule, count
+from plastica.settling import Settled, Settler
 from plastica.stepper import Stepper
 
 Key = TypeVar("Key")
@@ -188,6 +189,21 @@ class Network:
         if inputs.ndim == 1:
             return self._model.predict(inputs[None], self._threads, self._device)[0, :]
         return self._model.predict(inputs, self._threads, self._device)
+
+    def settle(
+        self,
+        clamped: Mapping[int, ArrayLike],
+        steps: int | None = None,
+        tolerance: float | None = None,
+    ) -> Settled:
+        """Holds these layers, from 0 for the input, and lets all other units find the least energy.
+
+        Each has [rows, units], or one row for all. NaN is a free unit.
+        """
+        own = self._training.get("rule_options") or {}
+        energy = {name: own.get(name) for name in ("variance", "placement")}
+        where = {"threads": self._threads, "device": self._device}
+        return Settler(self._model, steps=steps, tolerance=tolerance, **energy, **where).run(clamped)
 
     def stepper(self) -> Stepper:
         """For a sequence that arrives one step at a time."""

@@ -7,7 +7,7 @@
 #include "data/steps.h"
 #include "data/windows.h"
 
-enum { DENSITY_ROWS = 64, RECENT_LABEL_BITS = 8, NO_LABEL = -2 };
+enum { DENSITY_ROWS = 64, RECENT_LABEL_BITS = 8 };
 
 /* The inputs or the targets, on their way from the data set to a source. */
 typedef struct {
@@ -18,6 +18,7 @@ typedef struct {
     size_t steps, room; /* the rows of `array` in an example, and the steps it gets in the source */
     pla_source *source;
     pla_data of_steps;
+    bool keeps_gaps;
 } side;
 
 typedef struct {
@@ -74,12 +75,12 @@ static int32_t find_label(const side *targets, size_t row, recent_label *recent)
     if (seen->key != key || !key || rounded) {
         seen->key = key;
         if (!pla_find_cell_level(&targets->features.items->levels, column, row, &seen->label))
-            seen->label = NO_LABEL;
+            seen->label = PLA_NO_LABEL;
     }
     return seen->label;
 }
 
-/* Gives each row, or each of its steps, its class or NO_LABEL. */
+/* Gives each row, or each of its steps, its class or PLA_NO_LABEL. */
 static pla_status find_labels(encoding *job, const side *targets) {
     void *memory;
     PLA_TRY(allocate(job, targets->array->rows, sizeof *job->labels, &memory));
@@ -94,7 +95,7 @@ static pla_status find_labels(encoding *job, const side *targets) {
 }
 
 static pla_status has_target(const encoding *job, const side *targets, size_t row, bool *present) {
-    *present = !job->labels || job->labels[row] != NO_LABEL;
+    *present = !job->labels || job->labels[row] != PLA_NO_LABEL;
     for (size_t t = 0; !job->labels && t < targets->features.count && *present; t++) {
         double number;
         PLA_TRY(pla_cell_number(column_of(targets, t), row, &number, job->error));
@@ -129,10 +130,11 @@ static pla_status choose_rows(encoding *job, const side *targets) {
     examples->rows = job->rows = rows;
     for (size_t i = 0; i < data->count; i++) {
         bool present;
-        if (targets->array && pla_row_weight(data, data->rows[i]) == 0)
+        if (job->options->with_targets && !job->options->keeps_weightless &&
+            pla_row_weight(data, data->rows[i]) == 0)
             continue;
         PLA_TRY(has_targets(job, targets, data->rows[i], &present));
-        if (present)
+        if (present || job->options->keeps_unlabelled)
             job->rows[examples->count++] = data->rows[i];
         else
             examples->remarks.rows_without_target++;
@@ -215,10 +217,14 @@ static pla_status try_to_borrow(encoding *job, const side *part) {
 /* ---- Encoding ---- */
 
 static pla_status encode_number(const pla_feature *feature, pla_column column, size_t row,
-                                float *out, pla_error *error) {
+                                bool keeps_gaps, float *out, pla_error *error) {
     double value = pla_cell(column, row);
     if (!isfinite(value)) {
         PLA_TRY(pla_cell_number(column, row, &value, error));
+        if (keeps_gaps) {
+            *out = NAN;
+            return PLA_OK;
+        }
         value = feature->fill;
         if (feature->missing_flag)
             out[1] = 1;
@@ -236,9 +242,9 @@ static pla_status encode_row(const side *part, size_t row, float *out, pla_remar
     for (size_t i = 0; i < part->features.count; i++) {
         const pla_feature *feature = &part->features.items[i];
         pla_column column = column_of(part, i);
-        int32_t level;
+        int32_t level = -1;
         if (feature->kind == PLA_FEATURE_NUMBER) {
-            PLA_TRY(encode_number(feature, column, row, out, error));
+            PLA_TRY(encode_number(feature, column, row, part->keeps_gaps, out, error));
         } else if (feature->kind == PLA_FEATURE_CATEGORY &&
                    pla_find_cell_level(&feature->levels, column, row, &level)) {
             if (level >= 0)
@@ -246,6 +252,8 @@ static pla_status encode_row(const side *part, size_t row, float *out, pla_remar
             else
                 remarks->unseen_categories++;
         }
+        for (size_t unit = 0; part->keeps_gaps && level < 0 && unit < feature->levels.count; unit++)
+            out[unit] = NAN;
         out += pla_feature_width(feature);
     }
     return PLA_OK;
@@ -421,6 +429,21 @@ static pla_status fill_sources(encoding *job, const side *inputs, const side *ta
     return encode(job, targets);
 }
 
+/* Without labels, every row is of class 0. */
+static pla_status turn_round(encoding *job) {
+    pla_examples *examples = job->examples;
+    size_t classes = pla_transform_outputs(job->transform);
+    examples->generative = true;
+    examples->shape = pla_flat_shape((int)classes);
+    examples->density = 1 / (double)classes;
+    if (pla_transform_has_targets(job->transform))
+        return PLA_OK;
+    void *zeros;
+    PLA_TRY(allocate(job, source_rows(job), sizeof(int32_t), &zeros));
+    examples->targets = (pla_source){PLA_SOURCE_LABELS, zeros, source_rows(job), 1, .steps = 1};
+    return PLA_OK;
+}
+
 static pla_status apply(encoding *job) {
     const pla_transform *transform = job->transform;
     const pla_data *data = job->data;
@@ -430,12 +453,18 @@ static pla_status apply(encoding *job) {
     void *places;
     PLA_TRY(
         allocate(job, transform->inputs.count + transform->targets.count, sizeof(size_t), &places));
-    side inputs = {transform->inputs,          data, &data->inputs, places, 1, 1,
-                   .source = &examples->inputs};
+    side inputs = {transform->inputs,
+                   data,
+                   &data->inputs,
+                   places,
+                   1,
+                   1,
+                   .source = &examples->inputs,
+                   .keeps_gaps = job->options->keeps_gaps};
     side targets = {
         {0}, data, NULL, inputs.places + inputs.features.count, 1, 1, .source = &examples->targets};
     PLA_TRY(find_inputs(job, &inputs));
-    if (job->options->with_targets)
+    if (job->options->with_targets && pla_transform_has_targets(transform))
         PLA_TRY(find_targets(job, inputs.steps, &targets));
     PLA_TRY(choose_rows(job, &targets));
     if (job->options->with_targets && data->weights)
@@ -445,6 +474,8 @@ static pla_status apply(encoding *job) {
     PLA_TRY(fill_sources(job, &inputs, &targets));
     for (size_t i = 0; job->packed && i < examples->count; i++)
         job->rows[i] = (uint32_t)i;
+    if (transform->generative)
+        return turn_round(job);
     examples->density = sample_density(examples);
     return examples->windows > 1 ? pla_cut_windows(examples, job->options->window, job->error)
                                  : PLA_OK;

@@ -26,7 +26,10 @@ typedef struct {
 struct pla_transform {
     pla_features inputs;  /* of pictures and sequences, one for each channel; of symbols, none */
     pla_features targets; /* numbers, or one category whose levels are the classes */
-    bool table, header;   /* of the training data */
+    /* The net runs from the class to the inputs. If there are no labels `targets.count` is 0, but
+     * `targets.items` still is a category, with the one level that all rows have. */
+    bool generative;
+    bool table, header; /* of the training data */
     /* Where the training table had its other columns, to match a table by position. */
     size_t *target_positions; /* [targets.count], not counting the weights */
     size_t weight_position;   /* or PLA_NO_COLUMN */
@@ -44,6 +47,9 @@ enum { PLA_USUAL_UNROLL = 50 };
 
 /* Makes the next character the target, once the alphabet is known. */
 pla_status pla_target_next_character(pla_transform *transform, pla_error *error);
+
+/* Gives a generative transform its one class. */
+pla_status pla_target_nothing(pla_transform *transform, pla_error *error);
 
 /* The numbers that a feature, or all of them, become. */
 size_t pla_feature_width(const pla_feature *feature);

@@ -277,12 +277,26 @@ static pla_status fit_text(fitting *fit) {
     return pla_target_next_character(fit->transform, fit->error);
 }
 
+static pla_status check_generative(const fitting *fit) {
+    const pla_model_options *options = fit->options;
+    if (options->unlabelled && !options->generative)
+        return PLA_FAIL(fit->error, PLA_ERROR_OPTION,
+                        "only a generative net learns without labels");
+    if (options->generative && fit->data->shape.kind == PLA_SEQUENCE)
+        return PLA_FAIL(fit->error, PLA_ERROR_OPTION,
+                        "a generative net makes columns or pictures, but %s has sequences or text",
+                        fit->data->origin);
+    return PLA_OK;
+}
+
 static pla_status fit_all(fitting *fit, pla_data *steps) {
     const pla_model_options *options = fit->options;
     const pla_data *data = fit->data, *labelled = data->step_targets ? steps : data;
     pla_transform *transform = fit->transform;
     transform->form = data->form;
     transform->weight_position = PLA_NO_COLUMN;
+    transform->generative = options->generative;
+    PLA_TRY(check_generative(fit));
     if (data->form == PLA_FORM_TEXT)
         return fit_text(fit);
     if (options->classes && options->task == PLA_TASK_REGRESSION)
@@ -290,12 +304,19 @@ static pla_status fit_all(fitting *fit, pla_data *steps) {
     if (data->step_targets)
         PLA_TRY(pla_list_steps(data, PLA_TARGET_SIDE, SIZE_MAX, &fit->scratch, steps, fit->error));
     pla_task task = options->classes ? PLA_TASK_CLASSES : options->task;
-    PLA_TRY(pla_resolve_task(labelled, &task, fit->error));
+    bool unlabelled = options->unlabelled || (options->generative && !pla_target_count(data));
+    if (!unlabelled)
+        PLA_TRY(pla_resolve_task(labelled, &task, fit->error));
+    if (options->generative && !unlabelled && task != PLA_TASK_CLASSES)
+        return PLA_FAIL(fit->error, PLA_ERROR_OPTION,
+                        "a generative net starts from a class, but the target of %s is a quantity: "
+                        "set the task to classes, or train it unlabelled",
+                        data->origin);
     transform->table = pla_is_table(data) && data->form == PLA_FORM_COLUMNS;
     transform->header = transform->table && data->table.header;
     PLA_TRY(data->form == PLA_FORM_COLUMNS ? fit_inputs(fit) : fit_shaped_inputs(fit));
     fit->data = labelled;
-    return fit_targets(fit, task);
+    return unlabelled ? pla_target_nothing(transform, fit->error) : fit_targets(fit, task);
 }
 
 pla_status pla_transform_fit(const pla_data *training, const pla_model_options *options,

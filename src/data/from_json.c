@@ -239,7 +239,9 @@ static pla_status read_regression(reading *in, json_t *columns) {
 }
 
 static pla_status read_target(reading *in, json_t *json) {
-    if (has_text(json, "task", "regression"))
+    if (in->transform->generative && has_text(json, "task", "none"))
+        return pla_target_nothing(in->transform, in->error);
+    if (!in->transform->generative && has_text(json, "task", "regression"))
         return read_regression(in, json_object_get(json, "columns"));
     PLA_TRY(require(in, has_text(json, "task", "classes"), "task", "classes or regression"));
     pla_features *targets = &in->transform->targets;
@@ -255,11 +257,15 @@ pla_status pla_transform_from_json(json_t *json, pla_transform **transform, pla_
     if (!in.transform)
         return PLA_OUT_OF_MEMORY(error);
     json_t *inputs = json_object_get(json, "inputs");
+    in.transform->generative = json_is_true(json_object_get(json, "generative"));
     pla_status status = has_text(inputs, "kind", "text") /* which is its own target */
                             ? PLA_OK
                             : read_target(&in, json_object_get(json, "target"));
     if (status == PLA_OK)
         status = read_inputs(&in, inputs);
+    if (status == PLA_OK && in.transform->generative)
+        status = require(&in, in.transform->shape.kind != PLA_SEQUENCE, "generative",
+                         "false for sequences");
     if (status == PLA_OK)
         *transform = in.transform;
     else

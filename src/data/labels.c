@@ -30,7 +30,8 @@ pla_status pla_data_name_labels(pla_data *data, const char *const *words, size_t
     for (size_t row = 0; row < targets->rows; row++)
         for (size_t step = 0; step < (data->step_targets ? pla_row_length(data, row) : 1); step++) {
             pla_column column = {data, targets, step};
-            if (pla_cell(column, row) < 0 || pla_cell(column, row) >= (double)count)
+            if (pla_cell(column, row) < (data->step_targets ? 0 : -1) ||
+                pla_cell(column, row) >= (double)count)
                 return pla_cell_error(column, row, "is not the index of a word", error);
         }
     data->label_words = words;

@@ -59,8 +59,10 @@ bool pla_cell_level(pla_column column, size_t row, pla_level *level) {
     const char *text = pla_table_word(table, cell);
     if (!text)
         text = pla_table_text(table, PLA_SPELLING_TAG, cell);
-    if (column.data->label_words && column.array == &column.data->targets)
-        text = column.data->label_words[(size_t)cell];
+    if (column.data->label_words && column.array == &column.data->targets) {
+        text = cell < 0 ? NULL : column.data->label_words[(size_t)cell];
+        cell = cell < 0 ? NAN : cell;
+    }
     *level = text ? pla_text_level(text) : number_level(cell);
     if (column.array->type == PLA_INT64 && is_long(cell))
         level->exact =

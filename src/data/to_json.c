@@ -134,6 +134,8 @@ static json_t *write_regression_target(const void *features, size_t index) {
 
 static json_t *write_target(const pla_transform *transform) {
     pla_features targets = transform->targets;
+    if (targets.count == 0)
+        return json_pack("{ss}", "task", "none");
     if (pla_transform_task(transform) == PLA_TASK_CLASSES)
         return json_pack("{ss ss so}", "task", "classes", "name", targets.items->name, "labels",
                          write_levels(targets.items->levels));
@@ -142,6 +144,7 @@ static json_t *write_target(const pla_transform *transform) {
 }
 
 json_t *pla_transform_to_json(const pla_transform *transform) {
-    return json_pack("{so so}", "inputs", write_inputs(transform), "target",
-                     write_target(transform));
+    return json_pack("{so so so*}", "inputs", write_inputs(transform), "target",
+                     write_target(transform), "generative",
+                     transform->generative ? json_true() : NULL);
 }

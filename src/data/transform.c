@@ -61,6 +61,25 @@ pla_status pla_target_next_character(pla_transform *transform, pla_error *error)
                                    error);
 }
 
+pla_status pla_target_nothing(pla_transform *transform, pla_error *error) {
+    pla_feature *target = pla_arena_array(&transform->memory, 1, sizeof *target);
+    pla_level *level = pla_arena_array(&transform->memory, 1, sizeof *level);
+    if (!target || !level)
+        return PLA_OUT_OF_MEMORY(error);
+    *level = pla_text_level("any");
+    *target = (pla_feature){.name = "", .kind = PLA_FEATURE_CATEGORY, .levels = {level, 1}};
+    transform->targets = (pla_features){target, 0};
+    return PLA_OK;
+}
+
+bool pla_transform_generates(const pla_transform *transform) {
+    return transform->generative;
+}
+
+bool pla_transform_has_targets(const pla_transform *transform) {
+    return transform->targets.count > 0;
+}
+
 size_t pla_transform_outputs(const pla_transform *transform) {
     return pla_transform_task(transform) == PLA_TASK_CLASSES
                ? transform->targets.items->levels.count

@@ -11,6 +11,8 @@
 
 typedef struct pla_transform pla_transform;
 
+enum { PLA_UNKNOWN_LABEL = -1, PLA_NO_LABEL = -2 };
+
 /* A data set made ready for the network. It may point into the data set and the transform. */
 typedef struct {
     pla_source inputs;
@@ -27,6 +29,7 @@ typedef struct {
      * the one before it left. It is 1 unless sequences were cut. */
     size_t windows;
     bool step_targets;
+    bool generative; /* the net reads `targets`, which `shape` and `density` then describe */
     pla_arena memory;
 } pla_examples;
 
@@ -44,8 +47,8 @@ static inline size_t pla_example_targets(const pla_examples *examples, size_t ro
 /* Sources for a runner, without the weights. */
 static inline void pla_example_sources(const pla_examples *examples,
                                        pla_source sources[PLA_SOURCE_COUNT]) {
-    sources[PLA_SOURCE_INPUTS] = examples->inputs;
-    sources[PLA_SOURCE_TARGETS] = examples->targets;
+    sources[PLA_SOURCE_INPUTS] = examples->generative ? examples->targets : examples->inputs;
+    sources[PLA_SOURCE_TARGETS] = examples->generative ? examples->inputs : examples->targets;
     sources[PLA_SOURCE_LENGTHS] = examples->lengths;
 }
 
@@ -58,7 +61,7 @@ static inline double pla_source_value(const pla_source *source, size_t row, size
     return source->scale ? (value - source->offset[column]) * source->scale[column] : value;
 }
 
-/* It reads `task`, `unscaled` and `classes` in the options. */
+/* It reads all the options but the net, the loss, the initialiser and the seed. */
 pla_status pla_transform_fit(const pla_data *training, const pla_model_options *options,
                              pla_transform **transform, pla_error *error);
 
@@ -68,6 +71,8 @@ typedef struct {
     size_t window; /* longer sequences, with targets at each step, are cut to so many steps */
     /* A text becomes so many full streams, for training. With 0, each character comes once. */
     size_t streams;
+    bool keeps_unlabelled, keeps_weightless; /* such rows stay, though there are targets */
+    bool keeps_gaps; /* a missing number, or a missing or unseen category, becomes NaN */
 } pla_apply_options;
 
 pla_status pla_transform_apply_with(const pla_transform *transform, const pla_data *data,
@@ -88,6 +93,8 @@ void pla_examples_free(pla_examples *examples);
 pla_status pla_transform_step(const pla_transform *transform, const double *values, void *encoded,
                               pla_remarks *remarks, pla_error *error);
 
+bool pla_transform_generates(const pla_transform *transform);
+bool pla_transform_has_targets(const pla_transform *transform);
 pla_task pla_transform_task(const pla_transform *transform);
 PLA_API pla_form pla_transform_form(const pla_transform *transform);
 

@@ -72,7 +72,7 @@ pla_status pla_read_idx(const char *folder, const pla_read_options *options, pla
     if (!find_file(folder, test, IMAGES, images))
         return refuse_folder(folder, test, "images-idx3", error);
     bool labelled = find_file(folder, test, LABELS, labels);
-    if (!labelled && !options->model)
+    if (!labelled && !options->model && !options->unlabelled)
         return refuse_folder(folder, test, "labels-idx1", error);
     if (options->target)
         return PLA_FAIL(error, PLA_ERROR_OPTION,

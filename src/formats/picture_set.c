@@ -58,13 +58,14 @@ static pla_status add_classes(gallery *job, const pla_folder *folder) {
     return PLA_OK;
 }
 
-static pla_status find_pictures(gallery *job, const char *path, bool predicting) {
+static pla_status find_pictures(gallery *job, const char *path, bool needs_no_classes) {
     pla_folder folder;
     pla_error *error = job->rows.error;
     PLA_TRY(pla_list_folder(path, &job->rows.parts.memory, &folder, error));
     PLA_TRY(add_classes(job, &folder));
     size_t loose = folder.of_kind[PLA_PICTURE_FILE];
-    if (predicting && loose > pla_labelled_rows(&job->rows)) { /* they have no classes, then */
+    if (needs_no_classes &&
+        loose > pla_labelled_rows(&job->rows)) { /* they have no classes, then */
         job->rows.names.size = job->rows.labels.size = job->rows.classes.size = 0;
         job->skipped.count = 0;
         return add_pictures(job, &folder, NULL, 0);
@@ -224,7 +225,7 @@ static pla_status read_pixels(gallery *job, const pla_read_options *options) {
 pla_status pla_read_picture_folder(const char *path, const pla_read_options *options,
                                    pla_data **data, pla_error *error) {
     gallery job = {.rows = {.parts.origin = path, .error = error}};
-    pla_status status = find_pictures(&job, path, options->model != NULL);
+    pla_status status = find_pictures(&job, path, options->model || options->unlabelled);
     if (status == PLA_OK)
         status = read_pixels(&job, options);
     return pla_finish_labelled(&job.rows, status, data);

@@ -91,7 +91,8 @@ pla_status pla_assign_roles(pla_builder *table, bool header, const pla_read_opti
     if (known && target && strcmp(target, known->targets.items->name) == 0 &&
         column_named(&job.named, target) == PLA_NO_COLUMN)
         target = NULL;
-    PLA_TRY(target ? add_named_targets(&job, target) : add_last_column(&job));
+    if (target || !options->unlabelled)
+        PLA_TRY(target ? add_named_targets(&job, target) : add_last_column(&job));
     *parts = pla_builder_parts(table);
     parts->table.header = header;
     parts->table.weight = job.weight;

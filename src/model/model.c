@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "base/status.h"
+#include "generative/defaults.h"
 #include "graph/init.h"
 #include "model/usual_net.h"
 
@@ -15,6 +16,10 @@
 static pla_status parse(const pla_model *model, const char *net, pla_shape inputs,
                         pla_arena *memory, pla_graph *graph, pla_error *error) {
     pla_shape outputs = pla_transform_output_shape(model->transform);
+    if (pla_model_is_generative(model))
+        return pla_graph_parse(net, outputs,
+                               pla_flat_shape(pla_positions(inputs) * inputs.channels), memory,
+                               graph, error);
     if (outputs.channels == 2 && model->loss->answer == PLA_SIGMOID)
         outputs.channels = 1; /* the second class's probability tells both */
     if (outputs.kind == PLA_SEQUENCE) {
@@ -43,6 +48,9 @@ pla_status pla_model_shape(pla_model *model, const char *net, const char *loss, 
     if (model->loss->for_classes && pla_model_task(model) != PLA_TASK_CLASSES)
         return PLA_FAIL(error, PLA_ERROR_OPTION, "the loss %s is for classes, not for regression",
                         loss);
+    if (model->loss->for_classes && pla_model_is_generative(model))
+        return PLA_FAIL(error, PLA_ERROR_OPTION,
+                        "the loss %s is for classes, but a generative net puts out the data", loss);
     if (inputs.channels > PLA_MOST_UNITS || outputs > PLA_MOST_UNITS)
         return PLA_FAIL(error, PLA_ERROR_DATA, "%d inputs and %zu outputs: the most is %d of each",
                         inputs.channels, outputs, PLA_MOST_UNITS);
@@ -125,7 +133,7 @@ pla_status pla_model_allocate(pla_model *model, pla_error *error) {
 }
 
 static pla_status shape_by_default(pla_model *model, const char *net, pla_error *error) {
-    if (pla_model_task(model) == PLA_TASK_REGRESSION)
+    if (pla_model_task(model) == PLA_TASK_REGRESSION || pla_model_is_generative(model))
         return pla_model_shape(model, net, "squared", error);
     /* Two classes share one unit, unless the net's last layer has two. */
     if (pla_model_outputs(model) == 2 &&
@@ -151,7 +159,9 @@ static bool takes_it_flattened(pla_model *model, const char *net, const char *lo
 
 static pla_status build(pla_model *model, const pla_data *training,
                         const pla_model_options *options, pla_error *error) {
-    const char *net = options->net ? options->net : pla_usual_net(training, &model->memory);
+    const char *net = options->net          ? options->net
+                      : options->generative ? PLA_GENERATIVE_NET
+                                            : pla_usual_net(training, &model->memory);
     if (!net)
         return PLA_OUT_OF_MEMORY(error);
     pla_init init;
@@ -161,6 +171,9 @@ static pla_status build(pla_model *model, const pla_data *training,
         PLA_TRY(shape_as_asked(model, net, options->loss, error));
     PLA_TRY(pla_model_check_room(model, 2, error)); /* before the slow draw */
     PLA_TRY(pla_model_allocate(model, error));
+    pla_parameter_shape *first = &model->graph.parameters->shape;
+    if (options->generative && !options->init && !first->init && model->graph.site_count > 2)
+        first->init = PLA_GENERATIVE_INIT;
     pla_init_weights(&model->graph, &init, options->seed, model->weights);
     return PLA_OK;
 }
@@ -207,6 +220,14 @@ const pla_transform *pla_model_transform(const pla_model *model) {
 
 pla_task pla_model_task(const pla_model *model) {
     return pla_transform_task(model->transform);
+}
+
+bool pla_model_is_generative(const pla_model *model) {
+    return pla_transform_generates(model->transform);
+}
+
+bool pla_model_has_labels(const pla_model *model) {
+    return pla_transform_has_targets(model->transform);
 }
 
 size_t pla_model_outputs(const pla_model *model) {

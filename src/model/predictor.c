@@ -6,6 +6,8 @@
 
 #include "base/status.h"
 #include "data/windows.h"
+#include "generative/classify.h"
+#include "generative/settler.h"
 #include "model/forward.h"
 #include "model/score.h"
 
@@ -32,6 +34,7 @@ struct pla_predictor {
     int threads;
     size_t grain;
     plan plans[PLA_COUNT(batches)];
+    pla_settler *settler; /* of a generative model, in place of the plans */
 };
 
 /* However short the sequences are, each window of the net must fit in their padding. */
@@ -45,6 +48,14 @@ static size_t find_grain(const pla_graph *graph) {
 
 pla_status pla_predictor_create(const pla_model *model, const pla_predict_options *options,
                                 pla_predictor **predictor, pla_error *error) {
+    bool settles = pla_model_is_generative(model); /* else the record is not read */
+    return pla_predictor_create_under(model, settles ? pla_recorded_settings(model) : NULL, options,
+                                      predictor, error);
+}
+
+pla_status pla_predictor_create_under(const pla_model *model, const json_t *settings,
+                                      const pla_predict_options *options, pla_predictor **predictor,
+                                      pla_error *error) {
     *predictor = NULL;
     pla_predict_options wanted = options ? *options : (pla_predict_options){0};
     const pla_device *device;
@@ -56,7 +67,16 @@ pla_status pla_predictor_create(const pla_model *model, const pla_predict_option
         return PLA_OUT_OF_MEMORY(error);
     **predictor =
         (pla_predictor){model, device, wanted.threads, .grain = find_grain(&model->graph)};
-    return PLA_OK;
+    if (!pla_model_is_generative(model))
+        return PLA_OK;
+    pla_settle_options settling = {.threads = wanted.threads, .device = wanted.device};
+    pla_status status =
+        pla_settler_create_under(model, settings, &settling, &(*predictor)->settler, error);
+    if (status != PLA_OK) {
+        pla_predictor_free(*predictor);
+        *predictor = NULL;
+    }
+    return status;
 }
 
 static void drop(plan *old) {
@@ -68,6 +88,7 @@ static void drop(plan *old) {
 void pla_predictor_free(pla_predictor *predictor) {
     for (size_t i = 0; predictor && i < PLA_COUNT(batches); i++)
         drop(&predictor->plans[i]);
+    pla_settler_free(predictor ? predictor->settler : NULL);
     free(predictor);
 }
 
@@ -179,6 +200,8 @@ static pla_status run_in_order(const plan *chosen, const uint32_t *order, destin
 
 static pla_status run(pla_predictor *predictor, const pla_examples *examples, double *outputs,
                       pla_scorer *scorer, pla_error *error) {
+    if (predictor->settler)
+        return pla_classify(predictor->settler, examples, outputs, scorer, error);
     destination to = {predictor->model, examples, outputs, scorer, 0};
     const plan *chosen;
     PLA_TRY(choose_plan(predictor, examples, scorer != NULL, &chosen, error));
@@ -196,7 +219,8 @@ static pla_status run(pla_predictor *predictor, const pla_examples *examples, do
 
 pla_status pla_predictor_read(const pla_predictor *predictor, const pla_data *data,
                               bool with_targets, pla_examples *examples, pla_error *error) {
-    pla_apply_options options = {with_targets, .grain = predictor->grain};
+    pla_apply_options options = {with_targets, .grain = predictor->grain,
+                                 .keeps_gaps = predictor->settler != NULL};
     return pla_transform_apply_with(predictor->model->transform, data, &options, examples, error);
 }
 
@@ -206,6 +230,10 @@ size_t pla_predicted_rows(const pla_model *model, const pla_data *data) {
 
 pla_status pla_predict(pla_predictor *predictor, const pla_data *data, double *outputs,
                        pla_remarks *remarks, pla_error *error) {
+    if (!pla_model_has_labels(predictor->model))
+        return PLA_FAIL(error, PLA_ERROR_OPTION,
+                        "the model was trained without labels, so it has no classes to predict; it "
+                        "can draw rows and complete them");
     pla_examples examples;
     PLA_TRY(pla_predictor_read(predictor, data, false, &examples, error));
     pla_status status = examples.count ? run(predictor, &examples, outputs, NULL, error) : PLA_OK;

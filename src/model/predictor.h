@@ -4,6 +4,11 @@
 
 #include "data/transform.h"
 
+/* For a model in training, whose energy has its rule's `settings`, and not yet those on record. */
+pla_status pla_predictor_create_under(const pla_model *model, const json_t *settings,
+                                      const pla_predict_options *options, pla_predictor **predictor,
+                                      pla_error *error);
+
 pla_status pla_predictor_read(const pla_predictor *predictor, const pla_data *data,
                               bool with_targets, pla_examples *examples, pla_error *error);
 pla_status pla_evaluate_examples(pla_predictor *predictor, const pla_examples *examples,

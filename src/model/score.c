@@ -51,7 +51,8 @@ pla_score pla_scorer_result(const pla_scorer *scorer) {
     double rows = (double)scorer->rows;
     pla_score score = {scorer->rows, scorer->loss / rows, NAN, NAN, NAN, scorer->examples->remarks};
     if (!scorer->targets) {
-        score.accuracy = (double)scorer->right / rows;
+        score.accuracy =
+            pla_transform_has_targets(scorer->transform) ? (double)scorer->right / rows : NAN;
         return score;
     }
     size_t count = pla_transform_outputs(scorer->transform);

@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "data/windows.h"
+#include "generative/defaults.h"
 #include "model/predictor.h"
 #include "train/reshape.h"
 #include "train/resume.h"
@@ -28,6 +29,9 @@ static pla_status read_class_weights(pla_trainer *trainer, const pla_train_optio
     if ((options->class_weights || options->balanced) && pla_model_predicts_steps(trainer->model))
         return PLA_FAIL(error, PLA_ERROR_OPTION,
                         "class weights are for one class a row, not for one at each step");
+    if ((options->class_weights || options->balanced) && pla_model_is_generative(trainer->model))
+        return PLA_FAIL(error, PLA_ERROR_OPTION,
+                        "a generative net takes no class weights: it favours no class as it is");
     if (options->balanced && trainer->fed)
         return PLA_FAIL(error, PLA_ERROR_OPTION,
                         "balanced classes need all the data at once; give class weights instead");
@@ -69,6 +73,8 @@ static pla_status check_treatment(pla_trainer *trainer, pla_error *error) {
     pla_train_options *options = &trainer->recipe.options;
     const pla_graph *graph = &trainer->model->graph;
     pla_shape shape = graph->nodes->shape;
+    if ((options->crop || options->flip) && pla_model_is_generative(trainer->model))
+        return PLA_FAIL(error, PLA_ERROR_OPTION, "a generative net takes no crops or flips");
     if ((options->crop || options->flip) && shape.kind != PLA_IMAGE)
         return PLA_FAIL(error, PLA_ERROR_OPTION, "crops and flips are for pictures, not for %s",
                         pla_model_layout(trainer->model));
@@ -188,7 +194,7 @@ static pla_status check_labels(const pla_examples *examples, bool text, pla_erro
     for (size_t i = 0; examples->targets.type == PLA_SOURCE_LABELS && i < examples->count; i++) {
         size_t row = examples->rows[i];
         for (size_t step = 0; step < pla_example_targets(examples, row); step++)
-            if (labels[row * examples->targets.steps + step] < 0)
+            if (labels[row * examples->targets.steps + step] == PLA_UNKNOWN_LABEL)
                 return text ? PLA_FAIL(error, PLA_ERROR_DATA,
                                        "the text has characters that the model has no place for, "
                                        "as its first text lacked them")
@@ -205,7 +211,8 @@ pla_status pla_lesson_read(const pla_trainer *trainer, const pla_data *data, pla
                            pla_error *error) {
     const pla_train_options *options = &trainer->recipe.options;
     pla_apply_options cutting = {true, .window = options->unroll,
-                                 .streams = options->batch ? options->batch : USUAL_STREAMS};
+                                 .streams = options->batch ? options->batch : USUAL_STREAMS,
+                                 .keeps_unlabelled = pla_model_is_generative(trainer->model)};
     if (trainer->step.brief.graph && written_shape(trainer).ragged)
         cutting.grain = (size_t)written_shape(trainer).width;
     if (cutting.window && cutting.grain > cutting.window)
@@ -293,8 +300,13 @@ static pla_status prepare_validation(pla_trainer *trainer, pla_error *error) {
         !pla_snapshot_start(&validation->best, model->weights, (size_t)model->graph.parameter_count,
                             &trainer->memory))
         return PLA_OUT_OF_MEMORY(error);
-    PLA_TRY(pla_predictor_create(model, &(pla_predict_options){options->threads, options->device},
-                                 &validation->predictor, error));
+    json_t *settings = pla_settings_to_json(&trainer->recipe.settings, &trainer->recipe.rule.info);
+    pla_predict_options where = {options->threads, options->device};
+    pla_status status = settings ? pla_predictor_create_under(model, settings, &where,
+                                                              &validation->predictor, error)
+                                 : PLA_OUT_OF_MEMORY(error);
+    json_decref(settings);
+    PLA_TRY(status);
     return pla_predictor_read(validation->predictor, options->validation, true,
                               &validation->examples, error);
 }
@@ -311,7 +323,10 @@ static int copies_of_weights(const pla_trainer *trainer) {
 static pla_status prepare(pla_trainer *trainer, const pla_data *data,
                           const pla_train_options *options, pla_error *error) {
     pla_recipe *recipe = &trainer->recipe;
-    PLA_TRY(pla_recipe_read(options, recipe, error));
+    pla_train_options chosen = *options;
+    if (pla_model_is_generative(trainer->model))
+        PLA_TRY(pla_suit_to_generating(&chosen, error));
+    PLA_TRY(pla_recipe_read(&chosen, recipe, error));
     PLA_TRY(pla_check_needs(&recipe->rule, &trainer->model->graph, error));
     PLA_TRY(check_treatment(trainer, error));
     PLA_TRY(pla_recipe_suit(recipe, &trainer->model->graph, error));

@@ -25,6 +25,8 @@ class ModelOptions(Structure):
         ("unscaled", c_bool),
         ("seed", c_uint64),
         ("classes", POINTER(c_char_p)),
+        ("generative", c_bool),
+        ("unlabelled", c_bool),
     )
 
 
