@@ -2,6 +2,7 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "failure.h"
 #include "output.h"
@@ -15,6 +16,29 @@ typedef struct {
     float *settled;
     pla_row_writer *writer;
 } clamping;
+
+enum { CHUNK_ROWS = 256 };
+
+typedef struct {
+    float *floats;
+    size_t count, room;
+} growing;
+
+static pla_status append(const pla_array *rows, void *context, pla_error *error) {
+    growing *all = context;
+    size_t more = rows->rows * rows->columns;
+    if (more == 0)
+        return PLA_OK;
+    if (all->count + more > all->room) {
+        float *grown = reallocarray(all->floats, all->count + more, 2 * sizeof *grown);
+        if (!grown)
+            return OUT_OF_MEMORY(error);
+        *all = (growing){grown, all->count, 2 * (all->count + more)};
+    }
+    memcpy(all->floats + all->count, rows->values, more * sizeof(float));
+    all->count += more;
+    return PLA_OK;
+}
 
 /* Returns what follows the number, or NULL if there is no such layer. */
 static const char *parse_layer(const clamping *job, const char *text, size_t *layer) {
@@ -33,22 +57,24 @@ static pla_status read_clamp(clamping *job, const char *text, const char *output
                           job->layer_count - 1, text);
     if (job->layers[layer].given)
         return WRONG_CALL(error, "layer %zu is clamped twice", layer);
-    const char *paths[] = {rest + 1, NULL};
+    const char *path = rest + 1;
     if (output)
-        TRY(output_check(output, paths, 1, error));
+        TRY(output_check(output, &path, 1, error));
+    growing values = {0};
+    pla_origin origin;
     pla_signal_options reading = {.missing = true, .rows_only = true};
-    pla_array values;
-    TRY(pla_signals_sample(paths, &reading, SIZE_MAX, SIZE_MAX, 0, &values, &(pla_origin){0},
-                           error));
-    job->layers[layer].given = values.values;
+    pla_status status =
+        pla_signals_scan(path, &reading, CHUNK_ROWS, append, &values, &origin, error);
+    job->layers[layer].given = values.floats;
+    TRY(status);
     size_t units = pla_settler_units(job->settler, layer);
-    if (values.columns != units)
+    if (origin.length != units)
         return FAIL(error, PLA_ERROR_DATA, "%s has %zu column%s of numbers, but layer %zu has %zu",
-                    *paths, values.columns, plural(values.columns), layer, units);
-    if (job->rows && values.rows != job->rows)
-        return FAIL(error, PLA_ERROR_DATA, "%s has %zu row%s, but the file before it has %zu",
-                    *paths, values.rows, plural(values.rows), job->rows);
-    job->rows = values.rows;
+                    path, origin.length, plural(origin.length), layer, units);
+    if (job->rows && origin.count != job->rows)
+        return FAIL(error, PLA_ERROR_DATA, "%s has %zu row%s, but the file before it has %zu", path,
+                    origin.count, plural(origin.count), job->rows);
+    job->rows = origin.count;
     return PLA_OK;
 }
 

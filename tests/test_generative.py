@@ -68,13 +68,20 @@ def test_it_fills_a_half_better_than_the_means(network, digits):
 
 @pytest.mark.parametrize(
     ("half", "part"),
-    [("top", np.s_[:, :4]), ("bottom", np.s_[:, 4:]), ("left", np.s_[..., :4]), ("right", np.s_[..., 4:])],
+    [
+        ("top", np.s_[:, :4]),
+        ("bottom", np.s_[:, 4:]),
+        ("left", np.s_[..., :4]),
+        ("right", np.s_[..., 4:]),
+    ],
 )
 def test_a_hidden_half_is_a_missing_one(network, digits, half, part):
     whole = digits[2][:20]
     gaps = whole.astype(np.float32)
     gaps[part] = np.nan
-    np.testing.assert_allclose(network.complete(whole, hide=half), network.complete(gaps), atol=0.05)
+    np.testing.assert_allclose(
+        network.complete(whole, hide=half), network.complete(gaps), atol=0.05
+    )
 
 
 def test_rows_without_a_label_are_learned_too(digits):
@@ -101,15 +108,24 @@ def test_its_weights_change_by_the_errors_at_the_equilibrium(tmp_path):
     random = np.random.default_rng(1)
     x, y = random.normal(size=(6, 5)), np.arange(6) % 3
     options = {"rule_options": {"steps": 200, "variance": (2, 0.5)}, "optimizer": "sgd"}
-    network = pl.GenerativeNetwork(net="dense 4, dense 5", scale=False, learning_rate=0.1, **options)
+    network = pl.GenerativeNetwork(
+        net="dense 4, dense 5", scale=False, learning_rate=0.1, **options
+    )
     w1, b1, w2, b2 = (w.astype(float) for w in network.partial_fit(x, y).weights_.values())
     weights = random.uniform(0.5, 2, 6)
     network.partial_fit(x, y, sample_weight=weights)
     prior = w1[y] + b1
-    causes = np.linalg.solve(np.eye(4) / 2 + w2 @ w2.T / 0.5, (prior / 2 + (x - b2) @ w2.T / 0.5).T).T
-    e1, e2 = (causes - prior) / 2 * weights[:, None], (x - causes @ w2 - b2) / 0.5 * weights[:, None]
+    causes = np.linalg.solve(
+        np.eye(4) / 2 + w2 @ w2.T / 0.5, (prior / 2 + (x - b2) @ w2.T / 0.5).T
+    ).T
+    e1, e2 = (
+        (causes - prior) / 2 * weights[:, None],
+        (x - causes @ w2 - b2) / 0.5 * weights[:, None],
+    )
     changed = network.weights_
-    np.testing.assert_allclose(changed["layer1.weight"], w1 + 0.1 * np.eye(3)[y].T @ e1 / 6, atol=1e-4)
+    np.testing.assert_allclose(
+        changed["layer1.weight"], w1 + 0.1 * np.eye(3)[y].T @ e1 / 6, atol=1e-4
+    )
     np.testing.assert_allclose(changed["layer2.weight"], w2 + 0.1 * causes.T @ e2 / 6, atol=1e-4)
 
 

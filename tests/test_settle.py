@@ -19,11 +19,11 @@ def randomised(network, seed=0, scale=0.6):
 
 
 def linear_net(**options):
-    return randomised(Network(3, 6, net="dense 5, dense 4, dense 6", **options))
+    return randomised(Network(3, 6, net="dense 5, dense 4, dense 6", n_jobs=1, **options))
 
 
 def linear_equilibrium(network, given, variances):
-    """The errors are A x − b for all units x, so the free ones solve least squares."""
+    """The errors are A x - b for all units x, so the free ones solve least squares."""
     edges = np.cumsum([0, *WIDTHS])
     a, b = np.zeros((edges[-1], edges[-1])), np.zeros(edges[-1])
     for layer, variance in enumerate(variances, 1):

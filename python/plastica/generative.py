@@ -23,7 +23,7 @@ def _is_labelled(y: Any) -> NDArray[np.bool_]:
     if is_pandas(y):
         return np.asarray(y.notna()).ravel()
     labels = np.asarray(y, object).ravel()
-    return np.array([label is not None and label == label for label in labels], bool)  # noqa: PLR0124
+    return np.array([label is not None and label == label for label in labels], bool)
 
 
 def _present(y: Any) -> NDArray[Any]:
@@ -62,12 +62,14 @@ class GenerativeNetwork(Classifier):
         """
         settler = self._settler()
         wanted = self.classes_ if labels is None else np.atleast_1d(labels)
-        classes = np.tile(self._places[self._classes.indices_of(wanted)], checked_count("count", count))
+        classes = np.tile(
+            self._places[self._classes.indices_of(wanted)], checked_count("count", count)
+        )
         values = settler.draw(classes, spread, _parameters.seed(random_state))
         inputs = self._described_inputs()
         if inputs["kind"] != "table":
             return self._shaped(values)
-        import pandas as pd  # noqa: PLC0415
+        import pandas as pd
 
         return pd.DataFrame(self._columns(values))
 
@@ -137,7 +139,9 @@ class GenerativeNetwork(Classifier):
         for text, estimates in self._columns(values).items():
             name = names.get(text, folded.get(text.lower()))
             if name is not None and (empty := table[name].isna().to_numpy()).any():
-                filled[name] = np.where(empty, estimates, table[name].to_numpy(estimates.dtype, na_value=np.nan))
+                filled[name] = np.where(
+                    empty, estimates, table[name].to_numpy(estimates.dtype, na_value=np.nan)
+                )
         return filled
 
     def _learn_targets(self, X: Any, y: Any) -> None:

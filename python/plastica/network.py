@@ -203,7 +203,9 @@ class Network:
         own = self._training.get("rule_options") or {}
         energy = {name: own.get(name) for name in ("variance", "placement")}
         where = {"threads": self._threads, "device": self._device}
-        return Settler(self._model, steps=steps, tolerance=tolerance, **energy, **where).run(clamped)
+        return Settler(self._model, steps=steps, tolerance=tolerance, **energy, **where).run(
+            clamped
+        )
 
     def stepper(self) -> Stepper:
         """For a sequence that arrives one step at a time."""

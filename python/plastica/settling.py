@@ -72,7 +72,9 @@ class Settler(Handle):
             raise ValueError(f"the layers are 0, the input, to {count - 1}, not {layer!r}")
         rows = matrix(np.atleast_2d(values), f"values of layer {layer}")
         if rows.shape[1] != (units := self._units[int(layer)]):
-            raise ValueError(f"layer {layer} has {units} units, but its values are {np.shape(values)}")
+            raise ValueError(
+                f"layer {layer} has {units} units, but its values are {np.shape(values)}"
+            )
         return int(layer) % count, rows
 
     def complete(self, data: Data, given_labels: bool, hide: str | None) -> Doubles:

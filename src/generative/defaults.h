@@ -2,12 +2,12 @@
 #ifndef PLA_GENERATIVE_DEFAULTS_H
 #define PLA_GENERATIVE_DEFAULTS_H
 
-#include "plastica.h"
+#include "graph/graph.h"
 
 #define PLA_GENERATIVE_NET "dense 256, relu"
 
-/* Of the first layer: each class then starts with its own units at work, far from the others'. */
-#define PLA_GENERATIVE_INIT "normal:2"
+/* Before the weights are drawn: sets how the first layer starts, unless its item says. */
+void pla_set_classes_apart(pla_graph *graph);
 
 /* Chooses the rule. Refuses a built-in one that does not settle. */
 pla_status pla_suit_to_generating(pla_train_options *options, pla_error *error);

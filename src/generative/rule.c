@@ -71,7 +71,8 @@ static void write_step(pla_step *step, void *context) {
 
 const pla_rule pla_rule_generative_pc = {
     .info = {"pc", "predictive coding, in which each row finds its own state rate", options,
-             PLA_COUNT(options), PLA_DROPS_GLOBAL_ERROR, .raise_for_signal = "steps"},
+             PLA_COUNT(options), PLA_DROPS_GLOBAL_ERROR, .defaults.rate_share = 2.5,
+             .raise_for_signal = "steps"},
     .write = write_step,
     .needs = PLA_NEEDS_SLOPES,
     .epsilon = 1e-12,

@@ -171,9 +171,8 @@ static pla_status build(pla_model *model, const pla_data *training,
         PLA_TRY(shape_as_asked(model, net, options->loss, error));
     PLA_TRY(pla_model_check_room(model, 2, error)); /* before the slow draw */
     PLA_TRY(pla_model_allocate(model, error));
-    pla_parameter_shape *first = &model->graph.parameters->shape;
-    if (options->generative && !options->init && !first->init && model->graph.site_count > 2)
-        first->init = PLA_GENERATIVE_INIT;
+    if (options->generative && !options->init)
+        pla_set_classes_apart(&model->graph);
     pla_init_weights(&model->graph, &init, options->seed, model->weights);
     return PLA_OK;
 }

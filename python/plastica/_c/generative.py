@@ -53,6 +53,15 @@ PROTOTYPES: dict[str, tuple[Any, ...]] = {
     "model_is_generative": (c_bool, HANDLE),
     "model_has_labels": (c_bool, HANDLE),
     "model_row_values": (c_size_t, HANDLE),
-    "complete": (c_int, HANDLE, HANDLE, POINTER(CompleteOptions), DOUBLES, POINTER(c_int32), POINTER(Remarks), ERROR),
+    "complete": (
+        c_int,
+        HANDLE,
+        HANDLE,
+        POINTER(CompleteOptions),
+        DOUBLES,
+        POINTER(c_int32),
+        POINTER(Remarks),
+        ERROR,
+    ),
     "draw": (c_int, HANDLE, POINTER(c_int32), c_size_t, POINTER(DrawOptions), DOUBLES, ERROR),
 }
