@@ -109,7 +109,7 @@ static pla_status run(command_line *line, pla_error *error) {
     const option options[] = {
         {"draw", "CLASS", read_name, &job.drawn_class, "draw this class, or all", 0},
         {"spread", "X", read_nonnegative, &job.drawing.spread,
-         "the noise on a drawing's causes, as 0.3 (default: 0, the likeliest)", 0},
+         "the noise on a drawing's causes, as 0.1 (default: 0, the likeliest)", 0},
         {"count", "N", read_count, &job.count, "drawings of each class (default: 1)", 0},
         {"seed", "N", read_seed, &job.drawing.seed, "of the noise (default: 0)", 0},
         {"fill", "DATA", read_name, &job.data_path, "fill in what these rows lack", 0},

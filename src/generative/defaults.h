@@ -6,6 +6,9 @@
 
 #define PLA_GENERATIVE_NET "dense 256, relu"
 
+/* On many rows. With more, the weights grow until every class explains every row. */
+enum { PLA_GENERATIVE_EPOCHS = 3 };
+
 /* Before the weights are drawn: sets how the first layer starts, unless its item says. */
 void pla_set_classes_apart(pla_graph *graph);
 

@@ -60,6 +60,7 @@ pla_status pla_recipe_read(const pla_train_options *options, pla_recipe *recipe,
     own->device = recipe->device->name;
     own->schedule = recipe->schedule->name;
     recipe->most_threads = own->threads;
+    recipe->least_epochs = LEAST_DEFAULT_EPOCHS;
     return own->rate > 0 ? pla_recipe_set_rate(recipe, own->rate, error) : PLA_OK;
 }
 
@@ -121,7 +122,8 @@ void pla_recipe_fit(pla_recipe *recipe, size_t rows) {
     own->batch = pla_recipe_batch(recipe, rows);
     if (own->epochs == 0) {
         double steps_in_epoch = ceil((double)rows / (double)own->batch);
-        own->epochs = (size_t)fmax(LEAST_DEFAULT_EPOCHS, ceil(DEFAULT_STEPS / steps_in_epoch));
+        own->epochs =
+            (size_t)fmax((double)recipe->least_epochs, ceil(DEFAULT_STEPS / steps_in_epoch));
     }
 }
 

@@ -16,7 +16,8 @@ typedef struct {
     pla_optimizer optimizer;
     const pla_schedule *schedule;
     const pla_device *device;
-    int most_threads; /* as asked; `options` has those in use */
+    size_t least_epochs; /* by default */
+    int most_threads;    /* as asked; `options` has those in use */
 } pla_recipe;
 
 pla_status pla_recipe_read(const pla_train_options *options, pla_recipe *recipe, pla_error *error);

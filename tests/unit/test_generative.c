@@ -59,8 +59,7 @@ static void one_net_classifies_draws_and_completes(void **state) {
     pla_score score;
     MUST(pla_model_create(data, &(pla_model_options){"dense 48, relu", .generative = true}, &model,
                           &error));
-    MUST(pla_trainer_create(model, data, &(pla_train_options){.epochs = 30, .threads = 1}, &trainer,
-                            &error));
+    MUST(pla_trainer_create(model, data, &(pla_train_options){.threads = 1}, &trainer, &error));
     MUST(pla_trainer_run(trainer, NULL, NULL, &error));
     MUST(pla_predictor_create(model, &(pla_predict_options){.threads = 1}, &predictor, &error));
     MUST(pla_evaluate(predictor, data, &score, &error));

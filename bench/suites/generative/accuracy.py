@@ -9,7 +9,7 @@ from bench.suites import Record, Request
 
 SIDE = 28
 FILLED_ROWS = 2000
-SPREAD = 0.3
+SPREAD = 0.1
 
 
 def error_of(estimates: Floats, pictures: Floats) -> float:
