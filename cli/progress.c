@@ -1,5 +1,6 @@
 #include "progress.h"
 
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -55,7 +56,9 @@ static void show_latest(progress_display *display) {
 static void note_validation(progress_display *display, const pla_score *score) {
     char *text = display->validation;
     size_t room = sizeof display->validation;
-    if (display->classes)
+    if (display->classes && isnan(score->accuracy)) /* there are no labels */
+        (void)snprintf(text, room, "  validation %.4g", score->loss);
+    else if (display->classes)
         (void)snprintf(text, room, "  validation %.4g, %.2f%%", score->loss, 100 * score->accuracy);
     else
         (void)snprintf(text, room, "  validation %.4g, rmse %.4g", score->loss, score->rmse);

@@ -9,7 +9,7 @@
 #include "failure.h"
 #include "made_rows.h"
 #include "output.h"
-#include "score.h"
+#include "print.h"
 #include "trial.h"
 
 typedef struct {
@@ -63,7 +63,11 @@ static pla_status fill(settling *job, pla_error *error) {
     pla_status status = pla_complete(job->settler, job->data, &job->completing, job->rows.values,
                                      job->rows.classes, &remarks, error);
     TRY(about_data(job->data_path, status, error));
-    remarks_print(&remarks, job->data_path);
+    if (remarks.unseen_categories) /* the estimates would replace what the user wrote */
+        return FAIL(error, PLA_ERROR_DATA,
+                    "%s has %zu cell%s with a category that training never saw: correct or empty "
+                    "them; plastica inspect --json lists the categories",
+                    job->data_path, remarks.unseen_categories, plural(remarks.unseen_categories));
     return PLA_OK;
 }
 

@@ -168,6 +168,12 @@ def test_the_command_fills_a_table_without_labels(plastica, houses, table, tmp_p
     assert "pictures" in plastica.error("settle", model, "--fill", gaps, "--hide", "top", status=2)
 
 
+def test_the_command_does_not_overwrite_an_unknown_category(plastica, fruit, table, tmp_path):
+    plastica("train", fruit, "--generative", "--epochs", 1, "-o", model := tmp_path / "net")
+    gaps = table([["weight", "colour", "noise"], [60, "blue", ""]])
+    assert "never saw" in plastica.error("settle", model, "--fill", gaps)
+
+
 def test_a_stopped_run_resumes_bit_for_bit(plastica, fruit, tmp_path):
     whole, part = tmp_path / "whole", tmp_path / "part"
     options = "--generative", "--epochs", 4, "--threads", 1, "--probes", tmp_path / "probes.csv"

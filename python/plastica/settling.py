@@ -63,7 +63,7 @@ class Settler(Handle):
                 structs[layer].given = pointer_to(values)
         equilibria = (Equilibrium * rows)()
         call(lib.settler_run, self, rows, structs, equilibria)
-        energy, distance = np.frombuffer(equilibria, np.float32).reshape(rows, 2).T.copy()
+        energy, distance = np.frombuffer(bytes(equilibria), np.float32).reshape(rows, 2).T.copy()
         return Settled(layers, energy, distance)
 
     def _checked(self, layer: object, values: ArrayLike) -> tuple[int, NDArray[Any]]:

@@ -60,7 +60,7 @@ def sides_of(job: Job, alone: bool) -> dict[str, Callable[[], Floats]]:
             settle(layers, inputs[i : i + batch], outputs[i : i + batch], STEPS, job.has_gaps)
             for i in range(0, job.rows, batch)
         ]
-        return np.concatenate([energy for energy, _ in jax.block_until_ready(parts)])
+        return np.concatenate([energy for energy, _ in parts])
 
     batches = {min(batch, job.rows) for batch in PEER_BATCHES}
     return sides | {f"jax/{batch}": functools.partial(in_batches, batch) for batch in batches}
