@@ -1,43 +1,16 @@
-/* The CUDA back end against the processor. An argument picks tests by a pattern, such as "pc*". */
+/* The CUDA back end: its plans, and its training and prediction against the processor's. */
 #include <stdio.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "gpu.h"
 #include "problem.h"
-#include "program/runner.h"
+#include "program/samples.h"
 
 #ifdef PLA_HAS_CUDA_PLANNER
 #include "program/cuda/compile.h"
 #include "program/cuda/plan.h"
 #endif
-
-enum { SKIPPED = 77 }; /* the exit status, to CTest */
-#define ABSENT "cuda is not available"
-
-static bool skipped;
-
-static pla_status make_runner(pla_program program, pla_runner **runner, pla_error *error) {
-    const pla_device *device;
-    PLA_TRY(pla_find_device("cuda", &device, error));
-    return pla_runner_create(device, &program, 1, runner, error);
-}
-
-static bool is_absent(pla_error *why) {
-    pla_runner *runner = NULL;
-    pla_status status = make_runner(pla_program_start(1), &runner, why);
-    pla_runner_free(runner);
-    return status == PLA_ERROR_SYSTEM && strstr(why->message, ABSENT);
-}
-
-static void need_device(void) {
-    pla_error why;
-    if (!is_absent(&why))
-        return;
-    if (!skipped)
-        print_message("Skipping the tests that need a GPU: %s\n", why.message);
-    skipped = true;
-    skip();
-}
 
 /* ---- On any machine ---- */
 
@@ -59,7 +32,9 @@ static void an_unknown_device_is_refused(void **state) {
 }
 
 #ifdef PLA_HAS_CUDA_PLANNER
-static void every_formula_and_kernel_compiles(void **state) {
+enum { PROCESSORS = 132 };
+
+static void every_formula_compiles(void **state) {
     (void)state;
     pla_gpu_plan plan = {.program = pla_program_start(9)};
     pla_program *program = &plan.program;
@@ -71,22 +46,51 @@ static void every_formula_and_kernel_compiles(void **state) {
     pla_scatter(program, pla_log_softmax(program, y));
     pla_tally(program, pla_total(program, y));
 
-    MUST(pla_gpu_lower(&plan, &error));
-    assert_true(pla_gpu_form_stages(&plan, 132));
-    char *source = pla_gpu_write_kernels(&plan), *code = NULL;
-    assert_non_null(source);
-    MUST(pla_gpu_compile(source, 90, &code, &error));
-    free(code);
-    free(source);
+    MUST(pla_gpu_plan_make(&plan, PROCESSORS, &error));
+    char *codes[64] = {0};
+    assert_in_range(plan.kernel_count, 1, PLA_COUNT(codes));
+    MUST(pla_gpu_compile(plan.sources, plan.kernel_count, 90, codes, &error));
+    for (int i = 0; i < plan.kernel_count; i++)
+        free(codes[i]);
     pla_gpu_plan_free(&plan);
 }
 
 static void a_call_without_a_kernel_is_refused_by_name(void **state) {
     (void)state;
     pla_gpu_plan plan = {.program = pla_program_start(1)};
-    pla_emit(&plan.program, (pla_call){PLA_CALL_TRANSPOSE, .in = {PLA_ONE}}, 1, 1);
-    MUST_FAIL(pla_gpu_lower(&plan, &error), PLA_ERROR_OPTION, "no kernel for transpose");
+    pla_emit(&plan.program, (pla_call){PLA_CALL_BACK, .in = {PLA_ONE}}, 1, 1);
+    MUST_FAIL(pla_gpu_plan_make(&plan, PROCESSORS, &error), PLA_ERROR_OPTION,
+              "no kernel for a callback");
     pla_gpu_plan_free(&plan);
+}
+
+/* Two chains of products side by side, each of which makes a new tensor at every link. */
+static pla_gpu_plan plan_of_chains(int links, int rounds) {
+    pla_gpu_plan plan = {.program = pla_program_start(64)};
+    pla_program *program = &plan.program;
+    for (int width = 32; width <= 48; width += 16) {
+        pla_tensor state = pla_new_tensor(program, PLA_STATE, PLA_BATCH, width), x = state;
+        pla_tensor weight = pla_new_tensor(program, PLA_STATE, width, width);
+        pla_repeat(program, rounds);
+        for (int i = 0; i < links; i++)
+            x = PLA_MAP(program, PLA_TANH, .in = {pla_product(program, PLA_PLAIN, x, weight, x)});
+        pla_advance(program, state, PLA_ONE, x);
+        pla_end_repeat(program);
+    }
+    MUST(pla_gpu_plan_make(&plan, PROCESSORS, &error));
+
+    return plan;
+}
+
+static void longer_steps_need_no_more_memory_or_kernels(void **state) {
+    (void)state;
+    pla_gpu_plan few = plan_of_chains(4, 3), many = plan_of_chains(20, 50);
+    assert_int_equal(few.launch_count, 4 * 3);
+    assert_int_equal(many.launch_count, 20 * 50);
+    assert_int_equal(many.kernel_count, few.kernel_count);
+    assert_in_range(many.bytes, few.bytes, few.bytes + few.bytes / 10);
+    pla_gpu_plan_free(&few);
+    pla_gpu_plan_free(&many);
 }
 #endif
 
@@ -101,7 +105,8 @@ typedef struct {
 #define SMALL .rows = 37, .inputs = 7, .classes = 3
 #define TANH "dense 9, tanh, dense 6, tanh"
 
-/* Unless they say otherwise: two epochs of SGD, in batches of 8 with a ragged last one. */
+/* Unless they say otherwise: two epochs of SGD, in batches of 8 with a ragged last one.
+ * Those with a setting are for `pc`. tests/test_gpu.py has all rules and ops. */
 static const example examples[] = {
     {"relu", "dense 9, relu, dense 18, leaky-relu", SMALL},
     {"smooth", "dense 9, sigmoid, dense 5, tanh, dense 6, gelu", SMALL},
@@ -117,9 +122,12 @@ static const example examples[] = {
      "custom((x - y) * (x - y) / 2; x - y)", SMALL},
     {"weighted rows", TANH, .options = {.balanced = true}, SMALL},
     {"batch of one", TANH, .options = {.batch = 1}, SMALL},
-    {"a long settling", TANH, .setting = "pc.steps=700", SMALL},
-    {"every tile", "dense 333, tanh, dense 130, tanh", .options = {.batch = 70}, .rows = 150,
-     .inputs = 301, .classes = 10},
+    {"a long settling", TANH, .setting = "pc.steps=1500", SMALL},
+    {"every tile", "dense 333, tanh, dense 130, tanh", .setting = "pc.steps=5",
+     .options = {.batch = 70}, .rows = 150, .inputs = 301, .classes = 10},
+    {"convolutions",
+     "reshape 8 8 3, conv 32 3 pad=1, tanh, conv 40 3 pad=1, tanh, avgpool 2, conv 5 2",
+     .options = {.batch = 70}, .rows = 150, .inputs = 192, .classes = 4},
     {"large products", "dense 1001, tanh, dense 900, tanh", .setting = "pc.steps=3",
      .options = {.batch = 301, .epochs = 1}, .rows = 700, .inputs = 850, .classes = 10},
 };
@@ -154,20 +162,33 @@ static void check_training(const char *name, const problem *p, pla_model_options
         pla_model_free(models[m]);
 }
 
-static void check_rule(void **state) {
+static void check_example(const example *e) {
+    pla_train_options options = e->options;
+    options.rule = e->setting ? "pc" : "backprop";
+    options.settings = (const char *[]){e->setting, NULL};
+    options.optimizer = options.optimizer ? options.optimizer : "sgd";
+    options.batch = options.batch ? options.batch : 8;
+    options.epochs = options.epochs ? options.epochs : 2;
+    problem p = make_problem(e->rows, e->inputs, e->classes, 1);
+    check_training(e->name, &p, (pla_model_options){e->net, e->loss, .unscaled = true}, options);
+    free_problem(&p);
+}
+
+static void check_examples(bool settling) {
     need_device();
-    for (const example *e = examples; e < examples + PLA_COUNT(examples); e++) {
-        pla_train_options options = e->options;
-        options.rule = *state;
-        options.settings = (const char *[]){e->setting, NULL};
-        options.optimizer = options.optimizer ? options.optimizer : "sgd";
-        options.batch = options.batch ? options.batch : 8;
-        options.epochs = options.epochs ? options.epochs : 2;
-        problem p = make_problem(e->rows, e->inputs, e->classes, 1);
-        check_training(e->name, &p, (pla_model_options){e->net, e->loss, .unscaled = true},
-                       options);
-        free_problem(&p);
-    }
+    for (const example *e = examples; e < examples + PLA_COUNT(examples); e++)
+        if (settling == (e->setting != NULL))
+            check_example(e);
+}
+
+static void backprop_trains_as_on_the_processor(void **state) {
+    (void)state;
+    check_examples(false);
+}
+
+static void pc_trains_as_on_the_processor(void **state) {
+    (void)state;
+    check_examples(true);
 }
 
 static void scaled_bytes_and_floats_are_gathered(void **state) {
@@ -258,13 +279,13 @@ static void the_step_activation_predicts(void **state) {
     free_problem(&all);
 }
 
-/* ---- Programs that no rule writes yet ---- */
+/* ---- Programs that no rule writes ---- */
 
 /* Runs `program`, which has neither sources nor external tensors, and gives what it tallied. */
 static double tally_of(pla_program program, pla_feed feed) {
     pla_runner *runner = NULL;
     double tally = NAN;
-    MUST(make_runner(program, &runner, &error));
+    MUST(make_runner("cuda", program, &runner, &error));
     if (runner)
         MUST(runner->run(runner, &feed, &tally, &error));
     pla_runner_free(runner);
@@ -307,7 +328,8 @@ static void too_large_a_step_is_a_clear_error(void **state) {
     pla_program program = pla_program_start(1);
     pla_tally(&program, pla_new_tensor(&program, PLA_STATE, 1 << 19, 1 << 20));
     pla_runner *runner;
-    MUST_FAIL(make_runner(program, &runner, &error), PLA_ERROR_MEMORY, "out of memory on the GPU");
+    MUST_FAIL(make_runner("cuda", program, &runner, &error), PLA_ERROR_MEMORY,
+              "out of memory on the GPU");
 }
 
 int main(int argc, char **argv) {
@@ -315,12 +337,12 @@ int main(int argc, char **argv) {
         cmocka_unit_test(an_absent_device_is_a_clear_error),
         cmocka_unit_test(an_unknown_device_is_refused),
 #ifdef PLA_HAS_CUDA_PLANNER
-        cmocka_unit_test(every_formula_and_kernel_compiles),
+        cmocka_unit_test(every_formula_compiles),
         cmocka_unit_test(a_call_without_a_kernel_is_refused_by_name),
+        cmocka_unit_test(longer_steps_need_no_more_memory_or_kernels),
 #endif
-        {"backprop_trains_as_on_the_processor", check_rule, .initial_state = "backprop"},
-        {"fa_trains_as_on_the_processor", check_rule, .initial_state = "fa"},
-        {"pc_trains_as_on_the_processor", check_rule, .initial_state = "pc"},
+        cmocka_unit_test(backprop_trains_as_on_the_processor),
+        cmocka_unit_test(pc_trains_as_on_the_processor),
         cmocka_unit_test(scaled_bytes_and_floats_are_gathered),
         cmocka_unit_test(a_model_file_answers_alike_on_both_devices),
         cmocka_unit_test(the_step_activation_predicts),
@@ -328,9 +350,5 @@ int main(int argc, char **argv) {
         cmocka_unit_test(a_long_feed_keeps_its_scalars_in_step),
         cmocka_unit_test(too_large_a_step_is_a_clear_error),
     };
-    if (argc > 1)
-        cmocka_set_test_filter(argv[1]);
-    if (cmocka_run_group_tests(tests, NULL, NULL) != 0)
-        return EXIT_FAILURE;
-    return skipped ? SKIPPED : EXIT_SUCCESS;
+    return RUN_GPU_TESTS(tests, argc, argv);
 }

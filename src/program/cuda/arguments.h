@@ -8,24 +8,41 @@ enum {
     PLA_BLOCK_THREADS = 256,
     PLA_BLOCK_WARPS = PLA_BLOCK_THREADS / 32,
     PLA_NARROW = 16,       /* the columns of the narrowest tile */
-    PLA_STAGE_TENSORS = 32 /* the most that one kernel deals with */
+    PLA_TURNS_AT_ONCE = 3, /* of a product: as many as a thread has registers for */
+    PLA_THINNING = 64      /* the rows that PLA_CALL_THIN adds up */
 };
+
+/* Winograd's method takes a patch of 4 × 4 results from a spectrum of 6 × 6 products. */
+enum { PLA_PATCH_SIDE = 4, PLA_SPECTRUM_SIDE = 6, PLA_SPECTRUM = 36 };
 
 /* The world outside the step, for a chunk of steps. */
 typedef struct {
     pla_source *sources;
     unsigned *rows;  /* [steps, full_batch] */
-    float *scalars;  /* [steps, PLA_FED_SCALARS] */
-    float *results;  /* [steps, full_batch, columns] */
+    float *scalars;  /* [steps, fed_scalars] */
+    float *results;  /* [steps, full_batch, the numbers of a sample] */
     double *tallies; /* one for each warp of a kernel */
     float *step;     /* the running step's place in the chunk */
-    int full_batch;
+    int full_batch, fed_scalars;
 } pla_gpu_port;
 
+/* A kernel's first argument. The second is an array of slots. */
 typedef struct {
     pla_gpu_port port;
     int batch; /* the rows of this step */
-    float *at[PLA_STAGE_TENSORS];
 } pla_gpu_arguments;
+
+typedef union {
+    float *at;
+    int round; /* of a scan that was written out */
+} pla_gpu_slot;
+
+/* For the kernel at a mark of a loop that stays one. The handles are those of conditional nodes. */
+typedef struct {
+    unsigned long long again, rest; /* for another round, and for what follows an exit */
+    int *round;
+    const float *excess; /* at an exit */
+    int times;           /* at the end */
+} pla_gpu_steering;
 
 #endif

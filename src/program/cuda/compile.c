@@ -1,9 +1,12 @@
 #include "program/cuda/compile.h"
 
 #include <nvrtc.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 
+#include "base/pool.h"
 #include "base/status.h"
+#include "kernels/kernels.h"
 
 /* The files that kernels include, as the build found them. */
 static const struct {
@@ -48,8 +51,7 @@ static pla_status build(nvrtcProgram program, int architecture, char **code, pla
     return *code ? checked(nvrtcGetCUBIN(program, *code), error) : PLA_OUT_OF_MEMORY(error);
 }
 
-pla_status pla_gpu_compile(const char *source, int architecture, char **code, pla_error *error) {
-    *code = NULL;
+static pla_status compile(const char *source, int architecture, char **code, pla_error *error) {
     const char *names[PLA_COUNT(headers)], *texts[PLA_COUNT(headers)];
     for (size_t i = 0; i < PLA_COUNT(headers); i++) {
         names[i] = headers[i].name;
@@ -61,4 +63,35 @@ pla_status pla_gpu_compile(const char *source, int architecture, char **code, pl
     pla_status status = build(program, architecture, code, error);
     pla_status destroyed = checked(nvrtcDestroyProgram(&program), status == PLA_OK ? error : NULL);
     return status == PLA_OK ? destroyed : status;
+}
+
+typedef struct {
+    char *const *sources;
+    char **codes;
+    int count, architecture;
+    atomic_int next;
+    atomic_bool failed;
+    pla_error failure; /* the first */
+} job;
+
+static void compile_some(void *context, int thread) {
+    (void)thread;
+    job *j = context;
+    pla_error error;
+    for (int i; !j->failed && (i = j->next++) < j->count;)
+        if (compile(j->sources[i], j->architecture, &j->codes[i], &error) != PLA_OK &&
+            !atomic_exchange(&j->failed, true))
+            j->failure = error;
+}
+
+pla_status pla_gpu_compile(char *const *sources, int count, int architecture, char **codes,
+                           pla_error *error) {
+    job j = {sources, codes, count, .architecture = architecture};
+    pla_pool *pool =
+        pla_pool_create(pla_least(pla_least(count, pla_available_threads()), PLA_MAX_THREADS));
+    if (!pool)
+        return PLA_OUT_OF_MEMORY(error);
+    pla_status status = pla_pool_run(pool, compile_some, &j, error);
+    pla_pool_free(pool);
+    return j.failed ? PLA_FAIL(error, j.failure.status, "%s", j.failure.message) : status;
 }

@@ -4,7 +4,9 @@
 
 #include "plastica.h"
 
-/* `architecture` is the compute capability times ten. Call `free` on `*code`, also on failure. */
-pla_status pla_gpu_compile(const char *source, int architecture, char **code, pla_error *error);
+/* Compiles `count` sources, side by side. `architecture` is the compute capability times ten.
+ * `codes` start as NULL; call `free` on each, also on failure. */
+pla_status pla_gpu_compile(char *const *sources, int count, int architecture, char **codes,
+                           pla_error *error);
 
 #endif

@@ -63,14 +63,20 @@ void pla_gpu_close(pla_gpu *gpu) {
     (void)cuDevicePrimaryCtxRelease(gpu->device);
 }
 
-pla_status pla_gpu_start_cublas(pla_gpu *gpu, pla_error *error) {
+pla_status pla_gpu_start_cublas(pla_gpu *gpu, int workspaces, pla_error *error) {
     if (gpu->cublas)
         return PLA_OK;
-    PLA_TRY(pla_gpu_allocate(WORKSPACE_BYTES, "cuBLAS", &gpu->workspace, error));
+    PLA_TRY(
+        pla_gpu_allocate((size_t)workspaces * WORKSPACE_BYTES, "cuBLAS", &gpu->workspace, error));
     PLA_CUBLAS(cublasCreate, &gpu->cublas);
     PLA_CUBLAS(cublasSetMathMode, gpu->cublas, CUBLAS_DEFAULT_MATH); /* float32, not TF32 */
     PLA_CUBLAS(cublasSetStream, gpu->cublas, gpu->stream);
-    PLA_CUBLAS(cublasSetWorkspace, gpu->cublas, gpu->workspace, WORKSPACE_BYTES);
+    return PLA_OK;
+}
+
+pla_status pla_gpu_use_workspace(pla_gpu *gpu, int which, pla_error *error) {
+    PLA_CUBLAS(cublasSetWorkspace, gpu->cublas, gpu->workspace + (ptrdiff_t)which * WORKSPACE_BYTES,
+               WORKSPACE_BYTES);
     return PLA_OK;
 }
 

@@ -36,7 +36,9 @@ pla_status pla_gpu_leave(pla_gpu *gpu, pla_status status, pla_error *error);
 /* In the place of the last pla_gpu_leave. */
 void pla_gpu_close(pla_gpu *gpu);
 
-pla_status pla_gpu_start_cublas(pla_gpu *gpu, pla_error *error);
+/* Products that run side by side need a workspace each. */
+pla_status pla_gpu_start_cublas(pla_gpu *gpu, int workspaces, pla_error *error);
+pla_status pla_gpu_use_workspace(pla_gpu *gpu, int which, pla_error *error);
 
 /* `what` names the memory's use in the message, if there is not enough. */
 pla_status pla_gpu_allocate(size_t bytes, const char *what, char **memory, pla_error *error);
@@ -45,14 +47,5 @@ void pla_gpu_free(char *memory);
 /* In the stream's order. Either end of a copy may be the host's. */
 pla_status pla_gpu_copy(pla_gpu *gpu, void *to, const void *from, size_t bytes, pla_error *error);
 pla_status pla_gpu_zero(pla_gpu *gpu, void *memory, size_t bytes, pla_error *error);
-
-/* For laying out one allocation: the offset of the next `bytes`, which are added to `*used`. */
-static inline size_t pla_gpu_reserve(size_t *used, size_t bytes) {
-    enum { ALIGNMENT = 256 };
-    size_t offset = *used;
-    if (__builtin_add_overflow(offset, (bytes + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT, used))
-        *used = SIZE_MAX; /* which no device has */
-    return offset;
-}
 
 #endif

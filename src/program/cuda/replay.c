@@ -1,79 +1,122 @@
+/* The levels form a chain. A loop that was not written out is a conditional node in it, and so is
+ * what follows an exit; the kernel in steer.cuh decides them on the device:
+ *
+ *     steer (start);  while (again) { ...; steer (exit);  if (rest) { ...; steer (end) } } */
 #include "program/cuda/replay.h"
 
-#include <stdlib.h>
-
-/* Stages that have no loop mark between them, on their way into one graph. */
 typedef struct {
     pla_gpu_step *step;
-    const pla_gpu_stage *stages;
-    int count, batch;
-    CUgraphNode *nodes;   /* [count]: where each stage ends */
-    CUgraphNode *awaited; /* [count]: room for one stage's dependencies */
-    bool *precedes;       /* [count, count]: (i, j) is whether j is over before i starts */
+    int batch;
+    const pla_gpu_launch *next, *end;
 } capture;
 
-/* Lists the nodes that stage `index` waits for, less those that the others wait for anyway. */
-static size_t find_awaited(const capture *c, int index) {
-    bool *over = c->precedes + (size_t)index * (size_t)c->count;
-    size_t found = 0;
-    for (int earlier = index - 1; earlier >= 0; earlier--) {
-        if (over[earlier] || !pla_gpu_stages_conflict(&c->stages[earlier], &c->stages[index]))
-            continue;
-        c->awaited[found++] = c->nodes[earlier];
-        over[earlier] = true;
-        for (int j = 0; j < earlier; j++)
-            over[j] |= c->precedes[(size_t)earlier * (size_t)c->count + (size_t)j];
-    }
-    return found;
+/* A graph that is being filled, and the nodes in which its last level ends. */
+typedef struct {
+    CUgraph graph;
+    CUgraphNode ends[PLA_LANES];
+    size_t end_count;
+} chain;
+
+static const pla_call *next_mark(const capture *c) {
+    for (const pla_gpu_launch *launch = c->next; launch < c->end; launch++)
+        if (launch->stages->kind == PLA_STAGE_MARK)
+            return pla_first_call(&c->step->plan, launch->stages);
+    return NULL;
 }
 
-/* One stream makes all the branches, as it is told what each launch follows. */
-static pla_status capture_stage(const capture *c, int index, pla_error *error) {
-    CUstream stream = c->step->gpu.stream;
-    PLA_DRIVER(cuStreamUpdateCaptureDependencies, stream, c->awaited, NULL, find_awaited(c, index),
-               CU_STREAM_SET_CAPTURE_DEPENDENCIES);
-    PLA_TRY(pla_gpu_step_launch(c->step, &c->stages[index], c->batch, error));
-    CUstreamCaptureStatus capturing;
-    const CUgraphNode *ends;
-    const CUgraphEdgeData *edges;
-    size_t end_count;
-    PLA_DRIVER(cuStreamGetCaptureInfo, stream, &capturing, NULL, NULL, &ends, &edges, &end_count);
-    if (end_count != 1)
-        return PLA_FAIL(error, PLA_ERROR_SYSTEM, "cuda: a launch ended in %zu nodes", end_count);
-    c->nodes[index] = ends[0];
+static pla_status launch_steering(const capture *c, pla_gpu_steering at, pla_error *error) {
+    const pla_gpu_stage *stage = c->next->stages;
+    const pla_call *mark = pla_first_call(&c->step->plan, stage);
+    at.round = (int *)pla_gpu_address(c->step, stage, mark->by[0]);
+    at.excess = pla_gpu_address(c->step, stage, mark->in[0]);
+    at.times = mark->kind == PLA_CALL_END ? mark->times : 0;
+    CUfunction kernel;
+    PLA_TRY(pla_gpu_kernel_of(c->step, c->next, &kernel, error));
+    PLA_DRIVER(cuLaunchKernel, kernel, 1, 1, 1, 1, 1, 1, 0, c->step->gpu.stream, (void *[]){&at},
+               NULL);
     return PLA_OK;
 }
 
-static pla_status capture_graph(const capture *c, CUgraphExec *made, pla_error *error) {
+/* One stream makes all the branches, as it is told what each launch follows. */
+static pla_status launch_after(capture *c, CUgraphNode *awaited, size_t count, pla_gpu_steering at,
+                               CUgraphNode *end, pla_error *error) {
     CUstream stream = c->step->gpu.stream;
-    PLA_DRIVER(cuStreamBeginCapture, stream, CU_STREAM_CAPTURE_MODE_THREAD_LOCAL);
-    pla_status status = PLA_OK;
-    for (int i = 0; i < c->count && status == PLA_OK; i++)
-        status = capture_stage(c, i, error);
-    CUgraph graph = NULL;
-    CUresult ended = cuStreamEndCapture(stream, &graph);
-    if (status == PLA_OK)
-        status = pla_driver_status(ended, "cuStreamEndCapture", error);
-    if (status == PLA_OK)
-        status = pla_driver_status(cuGraphInstantiate(made, graph, 0), "cuGraphInstantiate", error);
-    if (graph)
-        (void)cuGraphDestroy(graph);
-    return status;
+    PLA_DRIVER(cuStreamUpdateCaptureDependencies, stream, awaited, NULL, count,
+               CU_STREAM_SET_CAPTURE_DEPENDENCIES);
+    PLA_TRY(c->next->stages->kind == PLA_STAGE_MARK
+                ? launch_steering(c, at, error)
+                : pla_gpu_step_launch(c->step, c->next, c->batch, error));
+    CUstreamCaptureStatus capturing;
+    CUgraph graph;
+    const CUgraphNode *ends;
+    const CUgraphEdgeData *edges;
+    PLA_DRIVER(cuStreamGetCaptureInfo, stream, &capturing, NULL, &graph, &ends, &edges, &count);
+    if (count == 1 && c->next->stages->kind != PLA_STAGE_CUDNN)
+        *end = ends[0];
+    else /* cuDNN may work on several streams */
+        PLA_DRIVER(cuGraphAddEmptyNode, end, graph, ends, count);
+    return PLA_OK;
 }
 
-static pla_status capture_part(capture c, CUgraphExec *made, pla_error *error) {
-    if (c.count == 0)
-        return PLA_OK;
-    size_t count = (size_t)c.count;
-    c.nodes = calloc(count, sizeof(CUgraphNode));
-    c.awaited = calloc(count, sizeof(CUgraphNode));
-    c.precedes = calloc(count, count * sizeof(bool));
-    pla_status status = c.nodes && c.awaited && c.precedes ? capture_graph(&c, made, error)
-                                                           : PLA_OUT_OF_MEMORY(error);
-    free(c.nodes);
-    free(c.awaited);
-    free(c.precedes);
-    return status;
+static pla_status launch_level(capture *c, chain *own, pla_gpu_steering at, pla_error *error) {
+    CUgraphNode lasts[PLA_LANES] = {0};
+    for (const int level = c->next->stages->level;
+         c->next < c->end && c->next->stages->level == level; c->next++) {
+        CUgraphNode *last = &lasts[c->next->lane];
+        PLA_TRY(
+            launch_after(c, *last ? last : own->ends, *last ? 1 : own->end_count, at, last, error));
+    }
+    own->end_count = 0;
+    for (int lane = 0; lane < PLA_LANES; lane++)
+        if (lasts[lane])
+            own->ends[own->end_count++] = lasts[lane];
+    return PLA_OK;
+}
+
+/* Up to the next mark and with it, or to the end of the step. */
+static pla_status capture_stretch(capture *c, chain *own, pla_gpu_steering at, pla_error *error) {
+    CUstream stream = c->step->gpu.stream;
+    PLA_DRIVER(cuStreamBeginCaptureToGraph, stream, own->graph, own->end_count ? own->ends : NULL,
+               NULL, own->end_count, CU_STREAM_CAPTURE_MODE_RELAXED);
+    pla_status status = PLA_OK;
+    for (bool at_mark = false; status == PLA_OK && !at_mark && c->next < c->end;) {
+        at_mark = c->next->stages->kind == PLA_STAGE_MARK;
+        status = launch_level(c, own, at, error);
+    }
+    CUresult ended = cuStreamEndCapture(stream, &(CUgraph){NULL});
+    return status == PLA_OK ? pla_driver_status(ended, "cuStreamEndCapture", error) : status;
+}
+
+static pla_status add_conditional(const capture *c, chain *own, CUgraphConditionalNodeType type,
+                                  CUgraphConditionalHandle handle, CUgraph *body,
+                                  pla_error *error) {
+    CUgraphNodeParams node = {CU_GRAPH_NODE_TYPE_CONDITIONAL,
+                              .conditional = {handle, type, 1, .ctx = c->step->gpu.context}};
+    CUgraphNode steering = own->ends[0];
+    PLA_DRIVER(cuGraphAddNode, own->ends, own->graph, &steering, NULL, 1, &node);
+    *body = node.conditional.phGraph_out[0];
+    return PLA_OK;
+}
+
+/* To the end of the step, or of the loop that `again` repeats. */
+static pla_status fill(capture *c, CUgraph graph, CUgraphConditionalHandle again,
+                       pla_error *error) {
+    for (chain own = {.graph = graph};;) {
+        const pla_call *mark = next_mark(c);
+        if (!mark || mark->kind == PLA_CALL_END)
+            return capture_stretch(c, &own, (pla_gpu_steering){.again = again}, error);
+        const bool repeats = mark->kind == PLA_CALL_REPEAT;
+        CUgraphConditionalHandle handle;
+        CUgraph body;
+        PLA_DRIVER(cuGraphConditionalHandleCreate, &handle, graph, c->step->gpu.context, 0, 0);
+        const pla_gpu_steering at = {repeats ? handle : again, .rest = handle};
+        PLA_TRY(capture_stretch(c, &own, at, error));
+        PLA_TRY(add_conditional(c, &own, repeats ? CU_GRAPH_COND_TYPE_WHILE : CU_GRAPH_COND_TYPE_IF,
+                                handle, &body, error));
+        PLA_TRY(fill(c, body, at.again, error));
+        if (!repeats)
+            return PLA_OK;
+    }
 }
 
 pla_status pla_gpu_replay_capture(pla_gpu_replay *replay, pla_gpu_step *step, int batch,
@@ -81,46 +124,20 @@ pla_status pla_gpu_replay_capture(pla_gpu_replay *replay, pla_gpu_step *step, in
     if (replay->batch == batch)
         return PLA_OK;
     pla_gpu_replay_free(replay);
-    const pla_gpu_plan *plan = &step->plan;
-    replay->parts = calloc((size_t)plan->stage_count + 1, sizeof *replay->parts);
-    if (!replay->parts)
-        return PLA_OUT_OF_MEMORY(error);
-    for (int first = 0, end = 0; first <= plan->stage_count; first = ++end) {
-        while (end < plan->stage_count && plan->stages[end].kind != PLA_STAGE_MARK)
-            end++;
-        pla_gpu_part *part = &replay->parts[replay->part_count++];
-        part->times = end < plan->stage_count ? plan->stages[end].calls->times : 0;
-        PLA_TRY(capture_part((capture){step, &plan->stages[first], end - first, .batch = batch},
-                             &part->graph, error));
-    }
-    replay->batch = batch;
-    return PLA_OK;
-}
-
-/* Launches from `*part` to the end of its loop or of the step, and moves `*part` past that. */
-static pla_status launch_parts(const pla_gpu_part **part, CUstream stream, pla_error *error) {
-    for (;;) {
-        const pla_gpu_part *own = (*part)++;
-        if (own->graph)
-            PLA_DRIVER(cuGraphLaunch, own->graph, stream);
-        if (own->times == 0)
-            return PLA_OK;
-        for (int round = 0; round < own->times; round++) {
-            *part = own + 1;
-            PLA_TRY(launch_parts(part, stream, error));
-        }
-    }
-}
-
-pla_status pla_gpu_replay_launch(const pla_gpu_replay *replay, CUstream stream, pla_error *error) {
-    const pla_gpu_part *first = replay->parts;
-    return launch_parts(&first, stream, error);
+    CUgraph graph;
+    PLA_DRIVER(cuGraphCreate, &graph, 0);
+    capture c = {step, batch, step->plan.launches, step->plan.launches + step->plan.launch_count};
+    pla_status status = fill(&c, graph, 0, error);
+    if (status == PLA_OK)
+        status = pla_driver_status(cuGraphInstantiate(&replay->graph, graph, 0),
+                                   "cuGraphInstantiate", error);
+    (void)cuGraphDestroy(graph);
+    replay->batch = status == PLA_OK ? batch : 0;
+    return status;
 }
 
 void pla_gpu_replay_free(pla_gpu_replay *replay) {
-    for (int i = 0; i < replay->part_count; i++)
-        if (replay->parts[i].graph)
-            (void)cuGraphExecDestroy(replay->parts[i].graph);
-    free(replay->parts);
+    if (replay->graph)
+        (void)cuGraphExecDestroy(replay->graph);
     *replay = (pla_gpu_replay){0};
 }

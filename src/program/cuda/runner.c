@@ -7,8 +7,10 @@
 #include "program/cuda/replay.h"
 #include "program/cuda/sources.h"
 
-#define STAGE_SECONDS 2e-6 /* roughly, */
-#define SPEED 1e13         /* and multiply-adds a second */
+/* All roughly. */
+#define LAUNCH_SECONDS 5e-6
+#define CALL_SECONDS 3e-7
+#define SPEED 1e13 /* multiply-adds a second */
 
 typedef struct {
     pla_runner base;
@@ -47,11 +49,11 @@ static pla_status run_chunk(cuda_runner *runner, const pla_feed *feed, size_t fi
         PLA_TRY(pla_gpu_copy(gpu, port->scalars, feed->scalars + first / batch * PLA_FED_SCALARS,
                              steps * PLA_FED_SCALARS * sizeof(float), error));
     for (size_t i = 0; i < count / batch; i++)
-        PLA_TRY(pla_gpu_replay_launch(&runner->full, gpu->stream, error));
+        PLA_DRIVER(cuGraphLaunch, runner->full.graph, gpu->stream);
     if (count % batch) {
         PLA_TRY(
             pla_gpu_replay_capture(&runner->ragged, &runner->step, (int)(count % batch), error));
-        PLA_TRY(pla_gpu_replay_launch(&runner->ragged, gpu->stream, error));
+        PLA_DRIVER(cuGraphLaunch, runner->ragged.graph, gpu->stream);
     }
     if (feed->results)
         PLA_TRY(pla_gpu_copy(gpu, feed->results + first * feed->result_columns, port->results,
@@ -92,28 +94,27 @@ static void destroy(pla_runner *base) {
         pla_gpu_close(&step->gpu);
     }
     pla_gpu_plan_free(&step->plan);
-    free(step->offsets);
     free(runner->tallies);
     free(runner);
 }
 
-static double guess_seconds(const pla_gpu_plan *plan) {
-    double seconds = 0, rounds = 1;
-    for (int i = 0; i < plan->stage_count; i++) {
-        const pla_call *call = plan->stages[i].calls;
-        if (call->kind == PLA_CALL_REPEAT)
-            rounds *= call->times;
-        if (call->kind == PLA_CALL_END)
-            rounds = 1;
-        seconds += rounds * (STAGE_SECONDS + pla_gpu_multiply_adds(&plan->program, call) / SPEED);
+/* Of the calls from `*at` to the end of their loop. */
+static double guess_seconds(const pla_program *program, int *at) {
+    double seconds = 0;
+    while (*at < program->call_count && program->calls[(*at)++].kind != PLA_CALL_END) {
+        const pla_call *call = &program->calls[*at - 1];
+        seconds += call->kind == PLA_CALL_REPEAT
+                       ? call->times * guess_seconds(program, at)
+                       : CALL_SECONDS + pla_multiply_adds(program, call) / SPEED;
     }
     return seconds;
 }
 
 static pla_status prepare(cuda_runner *runner, pla_error *error) {
     pla_gpu_step *step = &runner->step;
+    double seconds = LAUNCH_SECONDS + guess_seconds(&step->plan.program, &(int){0});
+    runner->base = (pla_runner){load, run, store, destroy, 1, seconds};
     PLA_TRY(pla_gpu_step_prepare(step, error));
-    runner->base = (pla_runner){load, run, store, destroy, 1, guess_seconds(&step->plan)};
     runner->tallies = calloc(step->tally_count, sizeof *runner->tallies);
     if (!runner->tallies)
         return PLA_OUT_OF_MEMORY(error);

@@ -9,15 +9,19 @@ typedef struct {
 } array;
 
 static bool is_gathered(const pla_program *program, int source) {
-    for (int i = 0; i < program->call_count; i++)
-        if (program->calls[i].kind == PLA_CALL_GATHER && program->calls[i].source == source)
+    for (int i = 0; i < program->call_count; i++) {
+        const pla_call *call = &program->calls[i];
+        bool takes_lengths =
+            call->kind == PLA_CALL_MASK && !(program->tensors[call->by[2]].constant > 0);
+        if ((call->kind == PLA_CALL_GATHER || takes_lengths) && call->source == source)
             return true;
+    }
     return false;
 }
 
 static size_t row_bytes(const pla_source *source) {
     if (source->type == PLA_SOURCE_LABELS)
-        return sizeof(int32_t);
+        return (source->steps ? source->steps : 1) * sizeof(int32_t);
     return source->columns * (source->type == PLA_SOURCE_BYTES ? 1 : sizeof(float));
 }
 

@@ -1,15 +1,26 @@
-/* Groups calls into stages. An element-wise call joins the last stage that it would have to wait
- * for, if that has its shape: its operands are then still in the registers. */
+/* Groups calls into stages, each at the earliest level that it can have. A call that must wait
+ * only for stages of its own shape becomes one stage with them: its operands are then still in the
+ * registers. */
 #include <stdlib.h>
 
-#include "base/status.h"
 #include "program/cuda/plan.h"
 
-/* In multiply-adds. Below this, a launch saved is worth more than cuBLAS's faster loop. */
-#define LARGE_PRODUCT 2e8
+/* The last levels that read and wrote a tensor; 0 for none. */
+typedef struct {
+    int read, written;
+} history;
 
-/* The share of the multiprocessors that a kernel should have a block for. */
-#define BUSY_SHARE 0.8
+typedef struct {
+    pla_gpu_plan *plan;
+    pla_gpu_stage *stages; /* from 1, as they are made */
+    int *next;             /* [stages]: the next of the same level, or 0 */
+    int *first;            /* [levels] */
+    history *tensors;
+    int count, room, top;
+    int floor; /* the level of the last mark */
+} former;
+
+/* ---- One stage ---- */
 
 int pla_gpu_access_index(const pla_gpu_stage *stage, pla_tensor tensor) {
     int index = 0;
@@ -25,62 +36,67 @@ static pla_gpu_access *access_to(pla_gpu_stage *stage, pla_tensor tensor) {
     return &stage->accesses[index];
 }
 
-static bool is_element_wise(const pla_program *program, const pla_call *call) {
-    if (call->kind == PLA_CALL_LOG_SOFTMAX) /* neighbouring threads hold the whole row */
-        return pla_extent(program, call)->columns <= PLA_NARROW;
-    return call->kind == PLA_CALL_MAP || call->kind == PLA_CALL_TALLY ||
-           call->kind == PLA_CALL_SCATTER;
-}
-
-static void add_operand(const pla_gpu_plan *plan, pla_gpu_stage *stage, const pla_call *call,
-                        pla_tensor tensor) {
-    const pla_program *program = &plan->program;
-    const pla_tensor_info *info = &program->tensors[tensor];
-    if (info->lifetime == PLA_FED)
-        access_to(stage, plan->step)->shared = true;
-    if (pla_is_immediate(info))
-        return;
+/* False if the stage has written what other threads would now read. */
+static bool add_operand(const pla_gpu_plan *plan, pla_gpu_stage *stage, const pla_call *call,
+                        pla_gpu_traits traits, pla_tensor tensor) {
+    const pla_tensor_info *info = &plan->program.tensors[tensor];
+    if (info->lifetime == PLA_FED && !traits.uses_port) {
+        pla_gpu_access *scalars = access_to(stage, plan->scalars);
+        scalars->shared = true;
+        return !scalars->written;
+    }
+    bool is_round = tensor && tensor == call->by[0] && pla_ticks(call);
+    if (pla_is_immediate(info) && !is_round)
+        return true;
     pla_gpu_access *access = access_to(stage, tensor);
-    bool by_element = is_element_wise(program, call);
+    bool by_element = traits.by_element && !is_round;
     access->loaded |= by_element && !access->written;
-    access->shared |= !by_element || !pla_same_shape(info, pla_extent(program, call));
+    access->shared |= !by_element || !pla_same_shape(info, pla_gpu_extent(&plan->program, call));
+    return !access->shared || !access->written;
 }
 
-static void add_call(const pla_gpu_plan *plan, pla_gpu_stage *stage, const pla_call *call) {
-    stage->calls[stage->call_count++] = *call;
-    stage->tallies |= call->kind == PLA_CALL_TALLY;
-    if (call->kind == PLA_CALL_GATHER || call->kind == PLA_CALL_SCATTER)
+static bool add_result(pla_gpu_stage *stage, const pla_call *call, pla_gpu_traits traits) {
+    bool touched = pla_gpu_access_index(stage, call->out) < stage->access_count;
+    pla_gpu_access *access = access_to(stage, call->out);
+    access->kept |= pla_is_kind(call, PLA_CALL_PUT) || (touched && !access->written);
+    access->written = true;
+    access->shared |= traits.over_input || traits.stage != PLA_STAGE_TILES;
+    return !access->shared || !touched;
+}
+
+/* False if the stage cannot do the call as well, which leaves it unfit for use. */
+static bool add_call(const pla_gpu_plan *plan, pla_gpu_stage *stage, int index) {
+    if (stage->call_count == PLA_STAGE_CALLS ||
+        stage->access_count + PLA_OPERANDS + 2 > PLA_STAGE_TENSORS)
+        return false;
+    const pla_call *call = &plan->program.calls[index];
+    const pla_gpu_traits traits = pla_gpu_traits_of(&plan->program, call);
+    stage->calls[stage->call_count++] = index;
+    stage->cooperates |= traits.cooperates;
+    bool fits = true;
+    if (pla_is_kind(call, PLA_CALL_FROM_SPECTRA)) {
+        fits = !stage->patch;
+        stage->patch = &call->window;
+    }
+    if (traits.uses_port)
         access_to(stage, plan->step)->shared = true;
     for (int i = 0; i < PLA_OPERANDS; i++)
-        add_operand(plan, stage, call, call->operands[i]);
+        fits &= add_operand(plan, stage, call, traits, call->operands[i]);
     if (call->out)
-        access_to(stage, call->out)->written = true;
+        fits &= add_result(stage, call, traits);
+    return fits && !(stage->patch && stage->cooperates);
 }
 
-double pla_gpu_multiply_adds(const pla_program *program, const pla_call *call) {
-    if (call->kind != PLA_CALL_PRODUCT)
-        return 0;
-    const pla_tensor_info *left = &program->tensors[call->in[0]];
-    return (double)pla_rows_at(left, program->batch) * left->columns *
-           program->tensors[call->out].columns;
+static bool add_stage(const pla_gpu_plan *plan, pla_gpu_stage *stage, const pla_gpu_stage *more) {
+    for (int i = 0; i < more->call_count; i++)
+        if (!add_call(plan, stage, more->calls[i]))
+            return false;
+    return true;
 }
 
-static pla_gpu_stage_kind kind_for(const pla_program *program, const pla_call *call) {
-    if (pla_is_loop_mark(call))
-        return PLA_STAGE_MARK;
-    if (call->kind == PLA_CALL_TOTAL ||
-        (call->kind == PLA_CALL_LOG_SOFTMAX && !is_element_wise(program, call)))
-        return PLA_STAGE_ROWS;
-    bool large = pla_gpu_multiply_adds(program, call) >= LARGE_PRODUCT &&
-                 !pla_is_immediate(&program->tensors[call->in[0]]);
-    return large ? PLA_STAGE_CUBLAS : PLA_STAGE_TILES;
-}
+/* ---- Two stages ---- */
 
-bool pla_gpu_stages_conflict(const pla_gpu_stage *a, const pla_gpu_stage *b) {
-    if (a->kind == PLA_STAGE_MARK || b->kind == PLA_STAGE_MARK || (a->tallies && b->tallies))
-        return true;
-    if (a->kind == PLA_STAGE_CUBLAS && b->kind == PLA_STAGE_CUBLAS)
-        return true; /* they share a workspace */
+static bool conflict(const pla_gpu_stage *a, const pla_gpu_stage *b) {
     for (int i = 0; i < a->access_count; i++) {
         int j = pla_gpu_access_index(b, a->accesses[i].tensor);
         if (j < b->access_count && (a->accesses[i].written || b->accesses[j].written))
@@ -89,85 +105,144 @@ bool pla_gpu_stages_conflict(const pla_gpu_stage *a, const pla_gpu_stage *b) {
     return false;
 }
 
-static bool join(const pla_gpu_plan *plan, pla_gpu_stage *stage, const pla_call *call) {
-    const pla_program *program = &plan->program;
-    bool has_room = stage->call_count < PLA_STAGE_CALLS &&
-                    stage->access_count + PLA_OPERANDS + 2 <= PLA_STAGE_TENSORS;
-    if (stage->kind != PLA_STAGE_TILES || !has_room || !is_element_wise(program, call) ||
-        !pla_same_shape(pla_extent(program, stage->calls), pla_extent(program, call)))
-        return false;
-    pla_gpu_stage joined = *stage;
-    add_call(plan, &joined, call);
-    for (int i = 0; i < joined.access_count; i++)
-        if (joined.accesses[i].shared && joined.accesses[i].written)
-            return false;
-    *stage = joined;
-    return true;
+static bool are_alike(const pla_gpu_plan *plan, const pla_gpu_stage *a, const pla_gpu_stage *b) {
+    return a->kind == PLA_STAGE_TILES && b->kind == PLA_STAGE_TILES &&
+           pla_same_shape(pla_stage_extent(plan, a), pla_stage_extent(plan, b));
 }
 
-static void place_call(pla_gpu_plan *plan, const pla_call *call) {
-    pla_gpu_stage alone = {.kind = kind_for(&plan->program, call)};
-    add_call(plan, &alone, call);
-    int last = plan->stage_count - 1;
-    while (last >= 0 && !pla_gpu_stages_conflict(&plan->stages[last], &alone))
-        last--;
-    if (last < 0 || !join(plan, &plan->stages[last], call))
-        plan->stages[plan->stage_count++] = alone;
+/* Such as a pool's maxima and its winners, which can share their loads. */
+static bool pool_the_same(const pla_gpu_plan *plan, const pla_gpu_stage *a,
+                          const pla_gpu_stage *b) {
+    const pla_call *one = pla_first_call(plan, a), *other = pla_first_call(plan, b);
+    return one->kind == PLA_CALL_POOL && other->kind == PLA_CALL_POOL && one->in[0] == other->in[0];
 }
 
-size_t pla_gpu_stage_blocks(const pla_gpu_plan *plan, const pla_gpu_stage *stage, int batch) {
-    const pla_tensor_info *extent = pla_extent(&plan->program, stage->calls);
-    return (size_t)pla_units(pla_rows_at(extent, batch), stage->tile_rows) *
-           (size_t)pla_units(extent->columns, stage->tile_columns);
+/* ---- Placing ---- */
+
+static int later(int a, int b) {
+    return a > b ? a : b;
 }
 
-/* The largest tile that leaves most multiprocessors with work. */
-static void choose_tile(const pla_gpu_plan *plan, pla_gpu_stage *stage, int processors) {
-    static const int tiles[][2] = {{32, 32}, {16, PLA_NARROW}, {8, PLA_NARROW}, {4, PLA_NARROW}};
-    const pla_tensor_info *extent = pla_extent(&plan->program, stage->calls);
-    if (stage->kind == PLA_STAGE_ROWS) {
-        stage->tile_rows = PLA_BLOCK_WARPS;
-        stage->tile_columns = extent->columns;
-        return;
-    }
-    for (size_t i = 0; i < PLA_COUNT(tiles); i++) {
-        stage->tile_rows = tiles[i][0];
-        stage->tile_columns = tiles[i][1];
-        if (stage->tile_rows <= pla_rows_at(extent, plan->program.batch) &&
-            (double)pla_gpu_stage_blocks(plan, stage, plan->program.batch) >=
-                BUSY_SHARE * processors)
-            return;
-    }
-}
-
-static void note_memory(pla_gpu_plan *plan, const pla_gpu_stage *stage) {
+static int last_conflict(const former *f, const pla_gpu_stage *stage) {
+    int level = stage->kind == PLA_STAGE_MARK ? f->top : f->floor;
     for (int i = 0; i < stage->access_count; i++) {
-        const pla_gpu_access *access = &stage->accesses[i];
-        plan->in_memory[access->tensor] |=
-            access->loaded || access->shared || stage->kind != PLA_STAGE_TILES ||
-            plan->program.tensors[access->tensor].lifetime != PLA_TEMPORARY;
+        const history *past = &f->tensors[stage->accesses[i].tensor];
+        level = later(level, later(past->written, stage->accesses[i].written ? past->read : 0));
+    }
+    return level;
+}
+
+static void note_level(former *f, const pla_gpu_stage *stage, int level) {
+    for (int i = 0; i < stage->access_count; i++) {
+        history *past = &f->tensors[stage->accesses[i].tensor];
+        past->read = later(past->read, level);
+        past->written = stage->accesses[i].written ? level : past->written;
     }
 }
 
-bool pla_gpu_form_stages(pla_gpu_plan *plan, int processors) {
-    const pla_program *program = &plan->program;
-    plan->stages = calloc((size_t)program->call_count, sizeof *plan->stages);
-    plan->in_memory = calloc((size_t)program->tensor_count, sizeof *plan->in_memory);
-    if (!plan->stages || !plan->in_memory)
-        return false;
-    for (int i = 0; i < program->call_count; i++)
-        if (program->calls[i].kind != PLA_CALL_REMOVED)
-            place_call(plan, &program->calls[i]);
-    for (int i = 0; i < plan->stage_count; i++) {
-        note_memory(plan, &plan->stages[i]);
-        if (pla_is_generated(&plan->stages[i]))
-            choose_tile(plan, &plan->stages[i], processors);
+static bool is_partner(const former *f, int index, const pla_gpu_stage *stage) {
+    const pla_gpu_stage *other = &f->stages[index];
+    return conflict(other, stage) || pool_the_same(f->plan, other, stage);
+}
+
+/* Makes one stage of `stage` and all its partners at that level, if it can. */
+static bool join(former *f, const pla_gpu_stage *stage, int level) {
+    pla_gpu_stage joined;
+    int host = 0;
+    for (int i = f->first[level]; i; i = f->next[i]) {
+        if (!is_partner(f, i, stage))
+            continue;
+        if (!are_alike(f->plan, &f->stages[i], stage) ||
+            (host && !add_stage(f->plan, &joined, &f->stages[i])))
+            return false;
+        if (!host)
+            joined = f->stages[host = i];
     }
+    if (!host || !add_stage(f->plan, &joined, stage))
+        return false;
+    for (int *link = &f->next[host]; *link;)
+        if (is_partner(f, *link, stage))
+            *link = f->next[*link];
+        else
+            link = &f->next[*link];
+    f->stages[host] = joined;
+    note_level(f, stage, level);
     return true;
 }
 
-void pla_gpu_plan_free(pla_gpu_plan *plan) {
-    pla_program_free(&plan->program);
-    free(plan->stages);
-    free(plan->in_memory);
+static bool append(former *f, const pla_gpu_stage *stage, int level) {
+    if (++f->count >= f->room) {
+        f->room = 2 * f->count;
+        pla_gpu_stage *grown = realloc(f->stages, (size_t)f->room * sizeof *grown);
+        if (!grown)
+            return false;
+        f->stages = grown;
+    }
+    f->stages[f->count] = *stage;
+    f->stages[f->count].level = level;
+    int *link = &f->first[level];
+    while (*link)
+        link = &f->next[*link];
+    *link = f->count;
+    f->top = later(f->top, level);
+    f->floor = stage->kind == PLA_STAGE_MARK ? level : f->floor;
+    note_level(f, stage, level);
+    return true;
+}
+
+/* Whether a stage only spreads smaller tensors over its shape. */
+static bool only_spreads(const pla_gpu_plan *plan, const pla_gpu_stage *stage) {
+    for (int i = 0; i < stage->access_count; i++)
+        if (stage->accesses[i].loaded && !stage->accesses[i].shared)
+            return false;
+    return pla_first_call(plan, stage)->kind == PLA_CALL_MAP;
+}
+
+/* A stage for the call at `*next`, and moves on. What is spread waits for the map that reads it, so
+ * that it need not go through memory. */
+static pla_gpu_stage next_stage(const pla_gpu_plan *plan, int *next) {
+    const pla_program *program = &plan->program;
+    pla_gpu_stage stage = {.kind = pla_gpu_traits_of(program, &program->calls[*next]).stage};
+    add_call(plan, &stage, (*next)++);
+    while (*next < program->call_count && only_spreads(plan, &stage)) {
+        const pla_call *call = &program->calls[*next];
+        pla_gpu_stage longer = stage;
+        if (call->kind != PLA_CALL_MAP || !pla_reads(call, call[-1].out) ||
+            !pla_same_shape(pla_gpu_extent(program, call), pla_stage_extent(plan, &stage)) ||
+            !add_call(plan, &longer, *next))
+            break;
+        stage = longer;
+        ++*next;
+    }
+    return stage;
+}
+
+static bool place(former *f, pla_gpu_stage alone) {
+    int level = last_conflict(f, &alone);
+    return (level > f->floor && join(f, &alone, level)) || join(f, &alone, level + 1) ||
+           append(f, &alone, level + 1);
+}
+
+static bool form(former *f) {
+    pla_gpu_plan *plan = f->plan;
+    for (int next = 0; next < plan->program.call_count;)
+        if (!place(f, next_stage(plan, &next)))
+            return false;
+    plan->stages = calloc((size_t)f->count + 1, sizeof *plan->stages);
+    for (int level = 1; plan->stages && level <= f->top; level++)
+        for (int i = f->first[level]; i; i = f->next[i])
+            plan->stages[plan->stage_count++] = f->stages[i];
+    return plan->stages;
+}
+
+bool pla_gpu_form_stages(pla_gpu_plan *plan) {
+    size_t most = (size_t)plan->program.call_count + 2;
+    former f = {plan, .next = calloc(most, sizeof *f.next), .first = calloc(most, sizeof *f.first),
+                .tensors = calloc((size_t)plan->program.tensor_count, sizeof *f.tensors)};
+    bool formed = f.next && f.first && f.tensors && form(&f);
+    free(f.stages);
+    free(f.next);
+    free(f.first);
+    free(f.tensors);
+    return formed;
 }

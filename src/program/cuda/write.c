@@ -1,11 +1,12 @@
-/* Writes each stage as a kernel on the parts in kernels.cuh. A dense layer with its ReLU becomes:
+/* Writes each launch as a kernel on the parts in kernels.cuh. A dense layer with its ReLU becomes:
  *
- *   Tile<8, 16> tile(a.batch, 128);
- *   v3 = tile.load(Matrix{a.at[3], 1, 128, 144});
- *   v2 = tile.product<0, 0>(Matrix{a.at[0], a.batch, 784, 784}, Matrix{a.at[1], 784, 128, 144});
+ *   Tile<8, 16> tile(block, a.batch * 1, 128);
+ *   Values v3 = tile.load(Matrix{s.of[2].at, 1, 128, 144, 0});
+ *   const Square sum0 = tile.multiply<784, 0, 0>(Matrix{s.of[0].at, ...}, ...);
+ *   v2 = tile.add_up<0, 0>(sum0, Matrix{s.of[1].at, ...});
  *   v4 = tile.map<MIX>(v2, v3, ...);
  *   v5 = tile.map<RELU>(v4, ...);
- *   tile.store(v5, Matrix{a.at[5], a.batch, 128, 144});
+ *   tile.store(v5, Matrix{s.of[3].at, a.batch * 1, 128, 144, 1});
  *
  * Sizes are in the text and addresses are not, so all the rounds of a loop share their kernels. */
 #include <inttypes.h>
@@ -21,8 +22,12 @@ static const char *const formula_names[] = {PLA_FORMULAS(X)};
 
 typedef struct {
     const pla_gpu_plan *plan;
-    const pla_gpu_stage *stage;
+    const pla_gpu_launch *launch;
     FILE *file;
+    const pla_gpu_stage *stage;
+    int slots[PLA_STAGE_TENSORS]; /* of the stage's accesses, or −1 */
+    int place;                    /* in the stage, of the call that is being written */
+    bool uses_port;               /* that call */
 } writer;
 
 /* A failure shows when the file is closed. */
@@ -33,38 +38,50 @@ __attribute__((format(printf, 2, 3))) static void put(const writer *w, const cha
     va_end(arguments);
 }
 
-static bool close_text(FILE *file) {
+/* The text, or NULL. */
+static char *close_text(FILE *file, char **text) {
     bool written = !ferror(file);
-    return fclose(file) == 0 && written;
+    if (fclose(file) == 0 && written)
+        return *text;
+    free(*text);
+    return NULL;
+}
+
+/* ---- Operands ---- */
+
+static int slot_of(const writer *w, pla_tensor tensor) {
+    return w->slots[pla_gpu_access_index(w->stage, tensor)];
 }
 
 static void put_shape(const writer *w, const pla_tensor_info *info) {
-    if (info->rows == PLA_BATCH)
-        put(w, "a.batch, %d", info->columns);
-    else
-        put(w, "%d, %d", info->rows, info->columns);
+    put(w, "%s%d, %d", info->rows < 0 ? "a.batch * " : "", abs(info->rows), info->columns);
 }
 
 /* A constant goes by its bits, which no locale can respell. */
 static void put_immediate(const writer *w, const pla_tensor_info *info) {
     uint32_t bits;
     memcpy(&bits, &info->constant, sizeof bits);
-    if (info->lifetime == PLA_FED)
-        put(w, "fed(a.port, %d, %d)", info->slot, PLA_FED_SCALARS);
-    else
+    if (info->lifetime == PLA_CONSTANT)
         put(w, "__uint_as_float(%#" PRIx32 ")", bits);
+    else if (w->uses_port)
+        put(w, "fed(a.port, %d)", info->slot);
+    else
+        put(w, "s.of[%d].at[%d]", slot_of(w, w->plan->scalars), info->slot);
 }
 
-/* The tensor as it lies in memory. */
+/* The tensor as it lies in memory; or, if it does not, its shape. */
 static void put_matrix(const writer *w, pla_tensor tensor) {
     const pla_tensor_info *info = &w->plan->program.tensors[tensor];
     if (pla_is_immediate(info)) {
         put_immediate(w, info);
         return;
     }
-    put(w, "Matrix{a.at[%d], ", pla_gpu_access_index(w->stage, tensor));
+    if (slot_of(w, tensor) < 0)
+        put(w, "Matrix{nullptr, ");
+    else
+        put(w, "Matrix{s.of[%d].at, ", slot_of(w, tensor));
     put_shape(w, info);
-    put(w, ", %td}", pla_stride(info->columns));
+    put(w, ", %td, %d}", pla_stride(info->columns), pla_positions_of(info));
 }
 
 /* The thread's own elements of the tensor. */
@@ -76,123 +93,198 @@ static void put_values(const writer *w, pla_tensor tensor) {
         put(w, "v%d", pla_gpu_access_index(w->stage, tensor));
 }
 
-/* Ends a call. */
-static void put_list(const writer *w, void (*put_one)(const writer *, pla_tensor),
-                     const pla_tensor *tensors, int count) {
-    for (int i = 0; i < count; i++) {
-        put_one(w, tensors[i]);
-        put(w, i + 1 < count ? ", " : ");\n");
-    }
+static void put_round(const writer *w, const pla_call *call) {
+    if (!pla_ticks(call) || !call->by[0])
+        put(w, "0");
+    else if (w->plan->program.tensors[call->by[0]].lifetime == PLA_CONSTANT)
+        put(w, "s.of[%d].round", slot_of(w, call->by[0]));
+    else
+        put(w, "*(const int *)s.of[%d].at", slot_of(w, call->by[0]));
 }
 
-static void put_tile_call(const writer *w, const pla_call *call) {
-    if (call->out)
-        put(w, "v%d = ", pla_gpu_access_index(w->stage, call->out));
-    switch (call->kind) {
-    case PLA_CALL_GATHER:
-        put(w, "tile.gather(a.port, %d);\n", call->source);
+static void put_slide(const writer *w, pla_slide s) {
+    put(w, "{%d, %d, %d, %d, %d, %d}, ", s.size, s.places, s.taps, s.stride, s.dilation, s.before);
+}
+
+static void put_window(const writer *w, const pla_window *window) {
+    put(w, "pla_window{");
+    put_slide(w, window->down);
+    put_slide(w, window->across);
+    put(w, "%d, %d}", window->channels, window->packed);
+}
+
+static void put_copying(const writer *w, const pla_copying *how) {
+    put(w, "pla_copying{%d, %d", how->pieces, how->length);
+    for (int side = 0; side < 2; side++) {
+        pla_spot s = side ? how->to : how->from;
+        put(w, ", {%d, %d, %d, %d, %d}", s.row, s.column, s.down, s.across, s.tick);
+    }
+    put(w, "}");
+}
+
+/* ---- Statements; calls.c has them, and the key to their letters ---- */
+
+static void put_part(const writer *w, const pla_call *call, char letter) {
+    static const char tensors[] = "xyzpqroXYZPQRO";
+    const char *found = strchr(tensors, letter);
+    if (found) {
+        size_t place = (size_t)(found - tensors), slot = place % (PLA_OPERANDS + 1);
+        (slot == place ? put_values : put_matrix)(w, slot < PLA_OPERANDS ? call->operands[slot]
+                                                                         : call->out);
         return;
-    case PLA_CALL_PRODUCT:
-        put(w, "tile.product<%d, %d>(", call->form == PLA_LEFT_TRANSPOSED,
-            call->form == PLA_RIGHT_TRANSPOSED);
-        put_list(w, put_matrix, call->in, 2);
-        return;
-    case PLA_CALL_MAP:
-        put(w, "tile.map<%s>(", formula_names[call->formula]);
-        put_list(w, put_values, call->operands, PLA_OPERANDS);
-        return;
-    case PLA_CALL_LOG_SOFTMAX:
-        put(w, "tile.log_softmax(");
+    }
+    switch (letter) {
+    case 'w':
+        put_window(w, &call->window);
+        break;
+    case 'c':
+        put_copying(w, &call->copying);
+        break;
+    case 't':
+        put_round(w, call);
+        break;
+    case 'f':
+        put(w, "%s", formula_names[call->formula]);
+        break;
+    case 'd':
+        put(w, "%d", pla_gpu_depth(&w->plan->program, call, w->plan->program.batch));
+        break;
+    case 'i':
+        put(w, "%d", w->place);
+        break;
+    case 'e':
+        put(w, "%d", w->stage->early_turns[w->place]);
+        break;
+    case 'm':
+        put(w, "%d, %d", call->form == PLA_LEFT_TRANSPOSED, call->form == PLA_RIGHT_TRANSPOSED);
         break;
     default:
-        put(w, "tile.%s(a.port, ", call->kind == PLA_CALL_TALLY ? "tally" : "scatter");
+        put(w, "%d",
+            letter == 'h'   ? (int)call->pooling
+            : letter == 'n' ? call->times
+                            : call->source);
     }
-    put_list(w, put_values, call->in, 1);
 }
 
-/* The loads come first, so that they are under way during the product. */
-static void put_tiles(const writer *w) {
-    const pla_gpu_stage *stage = w->stage;
-    put(w, "Tile<%d, %d> tile(", stage->tile_rows, stage->tile_columns);
-    put_shape(w, pla_extent(&w->plan->program, stage->calls));
-    put(w, ");\n");
-    for (int i = 0; i < stage->access_count; i++) {
-        put(w, "decltype(tile)::Values v%d%s", i,
-            stage->accesses[i].loaded ? " = tile.load(" : ";\n");
-        put_list(w, put_matrix, &stage->accesses[i].tensor, stage->accesses[i].loaded);
-    }
-    for (int i = 0; i < stage->call_count; i++)
-        put_tile_call(w, &stage->calls[i]);
-    for (int i = 0; i < stage->access_count; i++) {
-        const pla_gpu_access *access = &stage->accesses[i];
-        if (access->written && w->plan->in_memory[access->tensor]) {
-            put(w, "tile.store(v%d, ", i);
-            put_list(w, put_matrix, &access->tensor, 1);
+static void put_statement(const writer *w, const pla_call *call, const char *text) {
+    while (*text) {
+        int plain = (int)strcspn(text, "$");
+        put(w, "%.*s", plain, text);
+        text += plain;
+        if (*text) {
+            put_part(w, call, text[1]);
+            text += 2;
         }
     }
+    put(w, ";\n");
 }
 
-static void put_rows(const writer *w) {
-    const pla_call *call = w->stage->calls;
-    put(w, "%s_of_rows(", call->kind == PLA_CALL_TOTAL ? "totals" : "log_softmax");
-    put_list(w, put_matrix, (pla_tensor[]){call->in[0], call->out}, 2);
-}
+typedef enum { EARLY, OPENING, MAIN } phase;
 
-/* The statements of the stage's kernel, or NULL. */
-static char *body_of(const pla_gpu_plan *plan, const pla_gpu_stage *stage) {
-    char *text = NULL;
-    size_t size;
-    writer w = {plan, stage, open_memstream(&text, &size)};
-    if (!w.file)
-        return NULL;
-    (stage->kind == PLA_STAGE_TILES ? put_tiles : put_rows)(&w);
-    if (close_text(w.file))
-        return text;
-    free(text);
-    return NULL;
-}
-
-/* Numbers the stages' kernels, and lists each different body once. */
-static bool collect_bodies(pla_gpu_plan *plan, char **bodies) {
-    for (pla_gpu_stage *stage = plan->stages; stage < plan->stages + plan->stage_count; stage++) {
-        if (!pla_is_generated(stage))
-            continue;
-        char *body = body_of(plan, stage);
-        if (!body)
-            return false;
-        while (stage->kernel < plan->kernel_count && strcmp(bodies[stage->kernel], body) != 0)
-            stage->kernel++;
-        if (stage->kernel == plan->kernel_count)
-            bodies[plan->kernel_count++] = body;
-        else
-            free(body);
+static void put_calls(writer *w, phase when) {
+    for (w->place = 0; w->place < w->stage->call_count; w->place++) {
+        const pla_call *call = &w->plan->program.calls[w->stage->calls[w->place]];
+        const pla_gpu_traits traits = pla_gpu_traits_of(&w->plan->program, call);
+        const char *texts[] = {traits.early, traits.opening, traits.statement};
+        w->uses_port = traits.uses_port;
+        if (texts[when])
+            put_statement(w, call, texts[when]);
     }
-    return true;
 }
 
-static char *source_of(char *const *bodies, int count) {
+static void put_tile(const writer *w) {
+    const pla_gpu_stage *stage = w->stage;
+    if (stage->patch) {
+        put(w, "Patch tile(block, ");
+        put_window(w, stage->patch);
+        put(w, ", ");
+    } else {
+        put(w, "Tile<%d, %d> tile(block, ", stage->tile_rows, stage->tile_columns);
+    }
+    put_shape(w, pla_stage_extent(w->plan, stage));
+    put(w, ");\ntypedef decltype(tile)::Values Values;\n");
+}
+
+/* The loads come first, so that they are under way during a product. */
+static void put_stage(writer *w) {
+    const pla_gpu_stage *stage = w->stage;
+    if (stage->kind == PLA_STAGE_TILES)
+        put_tile(w);
+    put_calls(w, EARLY);
+    put(w, "await_inputs<%d>();\n", w->launch->lets_start);
+    for (int i = 0; i < stage->access_count; i++) {
+        const pla_gpu_access *access = &stage->accesses[i];
+        if (access->loaded) {
+            put(w, "Values v%d = tile.load(", i);
+            put_matrix(w, access->tensor);
+            put(w, ");\n");
+        } else if (!access->shared) {
+            put(w, "Values v%d;\n", i);
+        }
+    }
+    put_calls(w, OPENING);
+    put_calls(w, MAIN);
+    for (int i = 0; i < stage->access_count; i++) {
+        if (!stage->accesses[i].stored)
+            continue;
+        put(w, "tile.store(v%d, ", i);
+        put_matrix(w, stage->accesses[i].tensor);
+        put(w, ");\n");
+    }
+}
+
+/* ---- Kernels ---- */
+
+static int count_slots(const pla_gpu_plan *plan, const pla_gpu_launch *launch) {
+    int count = 0;
+    for (int i = 0; i < launch->count; i++)
+        for (int j = 0; j < launch->stages[i].access_count; j++)
+            count += pla_takes_slot(plan, &launch->stages[i].accesses[j]);
+    return count;
+}
+
+/* NULL if memory ran out. */
+static char *source_of(const pla_gpu_plan *plan, const pla_gpu_launch *launch) {
     char *text = NULL;
-    size_t size;
-    writer w = {.file = open_memstream(&text, &size)};
+    size_t size, blocks = 0;
+    writer w = {plan, launch, .file = open_memstream(&text, &size)};
     if (!w.file)
         return NULL;
-    put(&w, "#include \"program/cuda/kernels.cuh\"\n");
-    for (int i = 0; i < count; i++)
-        put(&w, "KERNEL " PLA_KERNEL_NAME "(pla_gpu_arguments a) {\nawait_inputs();\n%s}\n", i,
-            bodies[i]);
-    if (close_text(w.file))
-        return text;
-    free(text);
-    return NULL;
+    put(&w, "#include \"program/cuda/kernels.cuh\"\nKERNEL " PLA_KERNEL_NAME);
+    put(&w, "(pla_gpu_arguments a, Slots<%d> s) {\n", count_slots(plan, launch));
+    for (int i = 0, slot = 0; i < launch->count; i++) {
+        w.stage = &launch->stages[i];
+        for (int j = 0; j < w.stage->access_count; j++)
+            w.slots[j] = pla_takes_slot(plan, &w.stage->accesses[j]) ? slot++ : -1;
+        size_t first = blocks;
+        blocks += pla_gpu_stage_blocks(plan, w.stage, plan->program.batch);
+        if (i + 1 < launch->count)
+            put(&w, "if (blockIdx.x < %zu) ", blocks);
+        put(&w, "{\nconst unsigned block = blockIdx.x - %zu;\n", first);
+        put_stage(&w);
+        put(&w, i + 1 < launch->count ? "} else " : "}\n}\n");
+    }
+    return close_text(w.file, &text);
 }
 
-char *pla_gpu_write_kernels(pla_gpu_plan *plan) {
-    char **bodies = calloc((size_t)plan->stage_count, sizeof *bodies);
-    if (!bodies)
-        return NULL;
-    char *source = collect_bodies(plan, bodies) ? source_of(bodies, plan->kernel_count) : NULL;
-    for (int i = 0; i < plan->kernel_count; i++)
-        free(bodies[i]);
-    free(bodies);
-    return source;
+/* Numbers the launches' kernels, and lists each different source once. */
+bool pla_gpu_write_kernels(pla_gpu_plan *plan) {
+    char **sources = plan->sources = calloc((size_t)plan->launch_count, sizeof *sources);
+    for (int i = 0; sources && i < plan->launch_count; i++) {
+        pla_gpu_launch *launch = &plan->launches[i];
+        bool is_mark = launch->stages->kind == PLA_STAGE_MARK;
+        if (!is_mark && !pla_is_generated(launch->stages))
+            continue;
+        char *text =
+            is_mark ? strdup("#include \"program/cuda/steer.cuh\"\n") : source_of(plan, launch);
+        if (!text)
+            return false;
+        while (launch->kernel < plan->kernel_count && strcmp(sources[launch->kernel], text) != 0)
+            launch->kernel++;
+        if (launch->kernel == plan->kernel_count)
+            sources[plan->kernel_count++] = text;
+        else
+            free(text);
+    }
+    return sources;
 }
