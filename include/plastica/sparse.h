@@ -90,7 +90,7 @@ typedef struct {
     size_t nonzeros;
     double residual;
     int threads;        /* the most to use; few signals use one */
-    const char *device; /* "cpu" (default) */
+    const char *device; /* "cpu" (default), or for "fista", "cuda" */
 } pla_coder_options;
 
 /* Records what a new dictionary, not yet shared, is made for: the solver, alpha, l2, `positive`,

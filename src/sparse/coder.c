@@ -93,6 +93,8 @@ pla_status pla_coder_create(const pla_dictionary *dictionary, const pla_coder_op
     PLA_TRY(pla_coder_for(facts, options, coder, error));
     pla_status status =
         pla_coder_take_atoms(*coder, facts->values, (ptrdiff_t)facts->length, error);
+    if (status == PLA_OK && options)
+        status = pla_offload_create(&(*coder)->problem, options->device, &(*coder)->offload, error);
     if (status != PLA_OK) {
         pla_coder_free(*coder);
         *coder = NULL;
@@ -105,6 +107,7 @@ void pla_coder_free(pla_coder *coder) {
         return;
     if (coder->stand_in)
         coder->stand_in->destroy(coder->stand_in);
+    pla_offload_free(coder->offload);
     pla_pool_free(coder->pool);
     for (int thread = 0; thread < coder->threads && coder->workers[thread]; thread++)
         pla_entries_free(&coder->workers[thread]->entries);

@@ -5,6 +5,7 @@
 
 #include "base/pool.h"
 #include "sparse/compressed.h"
+#include "sparse/offload.h"
 #include "sparse/solver.h"
 
 /* One thread's part of a coder. */
@@ -36,6 +37,7 @@ struct pla_coder {
     int threads;
     pla_worker *workers[PLA_MAX_THREADS];
     pla_compressed sparse;
+    pla_offload *offload; /* NULL on the processor */
 };
 
 /* A coder that is yet to get its atoms. `facts` need have no values. */

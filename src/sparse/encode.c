@@ -21,7 +21,9 @@ typedef struct {
     const pla_codes *codes;
     pla_entries *whole;
     size_t run_rows; /* that a thread takes at once */
+    size_t end_row;  /* of those that the threads are now to take */
     _Alignas(128) atomic_size_t next_row;
+    atomic_bool failed;
 } encoding;
 
 static pla_status check_signals(const pla_coder *coder, const pla_array *signals,
@@ -115,7 +117,8 @@ static pla_status encode_block(const encoding *job, pla_worker *worker, size_t f
     PLA_TRY(load_block(coder, block, job->signals, first, &worker->failure));
     uint64_t mode = pla_float_mode();
     pla_set_float_mode(mode | PLA_FLUSH_DENORMALS);
-    coder->solver->solve(problem, block);
+    if (!coder->offload || !pla_offload_take(coder->offload, coder->routines, block, first))
+        coder->solver->solve(problem, block);
     pla_set_float_mode(mode);
     for (int i = 0; i < block->count; i++) {
         pla_signal *signal = &block->signals[i];
@@ -139,15 +142,14 @@ static pla_status encode_block(const encoding *job, pla_worker *worker, size_t f
 static void encode_blocks(void *context, int thread) {
     encoding *job = context;
     pla_worker *worker = job->coder->workers[thread];
-    worker->entries.count = worker->unsolved = 0;
-    worker->failed_row = SIZE_MAX;
     worker->block.reports_wanted = job->codes->reports != NULL;
-    const size_t rows = job->signals->rows, taken = job->run_rows;
+    const size_t rows = job->end_row, taken = job->run_rows;
     for (size_t start; (start = atomic_fetch_add(&job->next_row, taken)) < rows;)
         for (size_t first = start; first < start + taken && first < rows; first += PLA_BLOCK)
             if (encode_block(job, worker, first) != PLA_OK) {
                 worker->failed_row = first;
                 job->next_row = rows;
+                job->failed = true;
                 return;
             }
 }
@@ -164,6 +166,40 @@ static pla_status run(encoding *job, pla_job *work, int threads, pla_error *erro
     return PLA_OK;
 }
 
+static pla_status offload_rows(const encoding *job, size_t first, pla_error *error) {
+    pla_coder *coder = job->coder;
+    pla_block *block = &coder->workers[0]->block;
+    for (size_t row = first; row < job->end_row; row += PLA_BLOCK) {
+        PLA_TRY(load_block(coder, block, job->signals, row, error));
+        pla_offload_put(coder->offload, block, row);
+    }
+    return pla_offload_run(coder->offload, job->end_row - first, error);
+}
+
+/* All at once or, on another device, a batch at a time. */
+static pla_status encode_rows(encoding *job, int threads, pla_error *error) {
+    pla_coder *coder = job->coder;
+    for (int thread = 0; thread < threads; thread++) {
+        pla_worker *worker = coder->workers[thread];
+        worker->entries.count = worker->unsolved = 0;
+        worker->failed_row = SIZE_MAX;
+    }
+    const size_t rows = job->signals->rows;
+    const size_t batch = coder->offload ? pla_offload_batch(coder->offload) : rows;
+    for (size_t first = 0; first < rows && !job->failed; first += batch) {
+        job->next_row = first;
+        job->end_row = rows - first < batch ? rows : first + batch;
+        /* Long runs let the processor read ahead, and many even out the threads' shares. */
+        job->run_rows =
+            PLA_BLOCK *
+            ((job->end_row - first) / (PLA_BLOCK * RUNS_FOR_A_THREAD * (size_t)threads) + 1);
+        if (coder->offload)
+            PLA_TRY(offload_rows(job, first, error));
+        PLA_TRY(run(job, encode_blocks, threads, error));
+    }
+    return PLA_OK;
+}
+
 static int threads_for(const pla_coder *coder, size_t rows) {
     const pla_problem *problem = &coder->problem;
     bool quick = coder->solver == coder->routines->active_set && !problem->missing;
@@ -176,15 +212,11 @@ pla_status pla_solve(pla_coder *coder, const pla_array *signals, pla_codes *code
     if (codes->sparse && !pla_compressed_start(&coder->sparse, signals->rows))
         return PLA_OUT_OF_MEMORY(error);
     int threads = threads_for(coder, signals->rows);
-    /* Long runs of rows let the processor read ahead, and many runs even out the threads' shares.
-     */
-    size_t run_blocks = signals->rows / (PLA_BLOCK * RUNS_FOR_A_THREAD * (size_t)threads) + 1;
     encoding job = {.coder = coder,
                     .signals = signals,
                     .codes = codes,
-                    .whole = threads > 1 ? &coder->sparse.joined : &coder->workers[0]->entries,
-                    .run_rows = PLA_BLOCK * run_blocks};
-    PLA_TRY(run(&job, encode_blocks, threads, error));
+                    .whole = threads > 1 ? &coder->sparse.joined : &coder->workers[0]->entries};
+    PLA_TRY(encode_rows(&job, threads, error));
     const pla_worker *first_failed = coder->workers[0];
     codes->unsolved = 0;
     for (int thread = 0; thread < threads; thread++) {

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/names.h"
+#include "program/runner.h"
 #include "sparse/arrays.h"
 #include "sparse/dictionary.h"
 
@@ -13,7 +14,6 @@ static const char *const methods[] = {[PLA_EXACT] = "exact",
                                       [PLA_FISTA] = "fista",
                                       [PLA_COD] = "cod",
                                       [PLA_OMP] = "omp"};
-static const char *const devices[] = {"cpu"};
 
 static pla_status check_omp(const pla_coder_options *options, pla_error *error) {
     if (!options->nonzeros && options->residual == 0)
@@ -43,11 +43,14 @@ static pla_status check_lasso(const pla_coder_options *options, const pla_proble
 
 pla_status pla_read_coder_options(size_t atoms, const pla_coder_options *options,
                                   pla_problem *problem, pla_error *error) {
-    size_t method = PLA_EXACT, device;
+    size_t method = PLA_EXACT;
+    const pla_device *device;
     if (options->solver)
         PLA_TRY(PLA_FIND_NAME("solver", options->solver, methods, &method, error));
-    if (options->device)
-        PLA_TRY(PLA_FIND_NAME("device", options->device, devices, &device, error));
+    PLA_TRY(pla_find_device(options->device, &device, error));
+    if (!pla_is_processor(options->device) && method != PLA_FISTA)
+        return PLA_FAIL(error, PLA_ERROR_OPTION, "%s cannot run the solver %s, only fista",
+                        device->name, methods[method]);
     PLA_TRY(pla_check_amount("alpha", options->alpha, error));
     PLA_TRY(pla_check_amount("l2", options->l2, error));
     PLA_TRY(pla_check_amount("the bound on the residual", options->residual, error));

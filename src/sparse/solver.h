@@ -5,6 +5,8 @@
 #ifndef PLA_SPARSE_SOLVER_H
 #define PLA_SPARSE_SOLVER_H
 
+#include <string.h>
+
 #include "base/arena.h"
 #include "kernels/kernels.h"
 
@@ -110,6 +112,17 @@ typedef struct {
 } pla_routines;
 
 pla_status pla_choose_routines(const pla_routines **routines, pla_error *error);
+
+static inline bool pla_is_processor(const char *device) {
+    return !device || strcmp(device, "cpu") == 0;
+}
+
+/* For so many steps of ISTA or FISTA. The first, from zero, needs only the correlations. */
+static inline double pla_proximal_multiplications(const pla_basis *basis, double steps) {
+    double first = (double)basis->atoms * basis->length;
+    double later = basis->gram ? (double)basis->atoms * basis->atoms : 2 * first;
+    return first + later * (steps > 1 ? steps - 1 : 0);
+}
 
 /* Of zeros, or NULL. */
 static inline float *pla_new_matrix(pla_arena *memory, ptrdiff_t rows, ptrdiff_t stride) {

@@ -106,11 +106,8 @@ static void solve(const pla_problem *problem, pla_block *block) {
                       sparse ? problem->kernels->sparse_product : problem->kernels->product,
                       through_gram, w->owners, w->c, w->b, w->z, w->decoded, live);
     }
-    /* The first step, from zero, needs only b. */
-    double first = (double)basis->atoms * basis->length;
-    double later = through_gram ? (double)basis->atoms * basis->atoms : 2 * first;
     for (pla_signal *signal = block->signals; signal < block->signals + block->count; signal++)
-        signal->report.multiplications = first + later * fmax(signal->report.steps - 1.0, 0);
+        signal->report.multiplications = pla_proximal_multiplications(basis, signal->report.steps);
 }
 
 const pla_solver OWN(proximal) = {create, solve};
