@@ -9,6 +9,7 @@ from bench.peers.jax_forms import JaxForm, Style
 from bench.workloads import Step
 
 SCAN_STEPS = 128
+IN_GRAPH = "FUSION,CUBLAS,CUBLASLT,CUDNN,CUSTOM_CALL,WHILE"
 
 
 @dataclass(frozen=True)
@@ -19,15 +20,19 @@ class GpuStyle(Style):
     def compiler_options(self) -> dict[str, int | str]:
         options: dict[str, int | str] = {"xla_gpu_graph_min_graph_size": 1}
         if self.loops_in_graph:
-            options["xla_gpu_enable_command_buffer"] = "FUSION,CUBLAS,CUBLASLT,CUSTOM_CALL,WHILE"
+            options["xla_gpu_enable_command_buffer"] = IN_GRAPH
         if self.branches:
             options["xla_gpu_command_buffer_scheduling_mode"] = "CONCURRENT"
         return options
 
 
-def forms(step: Step) -> list[Form]:
+def need_gpu() -> None:
     if jax.default_backend() != "gpu":
         raise RuntimeError("this JAX has no GPU: install jax[cuda13]")
+
+
+def forms(step: Step) -> list[Form]:
+    need_gpu()
     plain = GpuStyle(unrolled=step.rule == "pc")
     branched = replace(plain, branches=True)
     styles = [plain, branched, replace(branched, loops_in_graph=True)]

@@ -59,7 +59,13 @@ class GraphForm(TorchForm):
         return Weights(fetched(self.net.weights), fetched(self.net.biases), self.start.feedback)
 
 
-def forms(step: Step) -> list[Form]:
+def use_gpu() -> None:
     torch.set_default_device("cuda")
     torch.set_float32_matmul_precision("highest")  # not TF32
+    torch.backends.cudnn.allow_tf32 = False
+    torch.backends.cudnn.benchmark = True
+
+
+def forms(step: Step) -> list[Form]:
+    use_gpu()
     return [GraphForm(step, "CUDA graph")]
