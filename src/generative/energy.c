@@ -93,13 +93,14 @@ static pla_tensor starting_point(const landscape *land) {
 
 /* ---- The output ---- */
 
+/* A layer's part of the energy, before its variance. Only the output has `values`. */
 typedef struct {
     pla_tensor values, error, energy;
-} output_term;
+} energy_term;
 
 /* The free classes share what probability the others leave, in proportion to the net's. In the
  * loss they count as one class. */
-static output_term judge_classes(pla_program *program, const pla_layer_state *output,
+static energy_term judge_classes(pla_program *program, const pla_layer_state *output,
                                  pla_tensor prediction) {
     pla_tensor logs = pla_log_softmax(program, prediction), values = output->given;
     pla_tensor surprises = logs;
@@ -112,11 +113,11 @@ static output_term judge_classes(pla_program *program, const pla_layer_state *ou
         surprises = PLA_COMPUTE(program, "where(x, y, y - z)", output->clamped, logs, among_free);
     }
     pla_tensor total = pla_row_sums(program, values);
-    return (output_term){values, PLA_COMPUTE(program, "x - y * exp(z)", values, total, logs),
+    return (energy_term){values, PLA_COMPUTE(program, "x - y * exp(z)", values, total, logs),
                          times(program, -1, pla_row_dots(program, values, surprises))};
 }
 
-static output_term judge_output(const landscape *land, const pla_pass *pass) {
+static energy_term judge_output(const landscape *land, const pla_pass *pass) {
     pla_program *program = land->net->program;
     const pla_layer_state *output = &land->layers[land->last];
     pla_tensor prediction = flat(land, land->last, pla_pass_output(pass));
@@ -125,10 +126,10 @@ static output_term judge_output(const landscape *land, const pla_pass *pass) {
     pla_verdict verdict =
         pla_loss_judge(land->loss, program, prediction, output->given ? output->given : prediction);
     if (!output->given)
-        return (output_term){.values = verdict.answer};
+        return (energy_term){.values = verdict.answer};
     if (!output->clamped)
-        return (output_term){output->given, verdict.error, pla_row_sums(program, verdict.value)};
-    return (output_term){
+        return (energy_term){output->given, verdict.error, pla_row_sums(program, verdict.value)};
+    return (energy_term){
         PLA_MAP(program, PLA_WHERE, .in = {output->clamped, output->given, verdict.answer}),
         PLA_MAP(program, PLA_MULTIPLY, .in = {output->clamped, verdict.error}),
         pla_row_dots(program, output->clamped, verdict.value)};
@@ -159,7 +160,7 @@ static pla_slope look(void *context, pla_tensor point) {
     pla_slope slope = {.energy = pla_zeros(program, PLA_BATCH, 1)};
     for (int l = 1; l <= land->last; l++) {
         double precision = 1 / land->layers[l].variance;
-        output_term term = {0};
+        energy_term term = {0};
         if (l == land->last) {
             term = judge_output(land, pass);
         } else {

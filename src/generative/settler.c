@@ -161,6 +161,11 @@ static bool comes_out(const pla_settler *settler, size_t layer) {
     return settler->roles[layer] & WANTED && clamping_of(settler, layer) != PLA_CLAMPED;
 }
 
+static pla_tensor take_next(pla_program *program, pla_tensor whole, int *first, int count) {
+    *first += count;
+    return pla_take_columns(program, whole, *first - count, count);
+}
+
 static void write_program(const pla_settler *settler, const pla_settling_plan *plan, pla_net *net,
                           pla_layer_state *layers) {
     pla_program *program = net->program;
@@ -173,9 +178,9 @@ static void write_program(const pla_settler *settler, const pla_settling_plan *p
         *layer = (pla_layer_state){clamping_of(settler, l), .variance = settler->variances[l]};
         int units = (int)settler->units[l];
         if (layer->clamping != PLA_FREE)
-            layer->given = pla_take_columns(program, in, (first += units) - units, units);
+            layer->given = take_next(program, in, &first, units);
         if (layer->clamping == PLA_PARTLY_CLAMPED)
-            layer->clamped = pla_take_columns(program, in, (first += units) - units, units);
+            layer->clamped = take_next(program, in, &first, units);
     }
     pla_descent descent = {.steps = settler->steps, .tolerance = settler->tolerance};
     pla_rest rest = pla_write_settling(net, settler->model->loss, layers, descent);
@@ -207,7 +212,7 @@ static pla_status make_runner(const pla_settler *settler, pla_settling_plan *pla
 
 static pla_status make_plan(const pla_settler *settler, size_t batch, pla_settling_plan *plan,
                             pla_error *error) {
-    *plan = (pla_settling_plan){.batch = batch, .in_floats = 0, .out_floats = 2};
+    *plan = (pla_settling_plan){.batch = batch, .out_floats = 2};
     plan->chunk = batch > FEW_ROWS ? CHUNK_BATCHES * batch : batch;
     for (size_t l = 0; l < settler->layers; l++) {
         pla_clamping clamping = clamping_of(settler, l);

@@ -17,7 +17,7 @@ typedef struct {
     pla_arena memory;
 } pla_settling_plan;
 
-/* Completing rows, or drawing them, takes turns between two. */
+/* Completing and drawing each take turns between two, and a last few rows have their own. */
 enum { PLA_KEPT_PLANS = 4 };
 
 struct pla_settler {
