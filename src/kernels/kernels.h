@@ -76,7 +76,9 @@ typedef struct {
     pla_kernel *log_softmax;    /* of each row */
     pla_kernel *total;          /* out[0] = the sum of in[0] */
     pla_kernel *tally;          /* the port's tally += the sum of in[0] */
-    pla_kernel *gather;  /* out = the batch's rows of a source; of labels, the last columns */
+    /* out = the batch's rows of a source; of labels, the last columns. `depth` columns are left out
+     * before those, and `step` after. */
+    pla_kernel *gather;
     pla_kernel *scatter; /* the port's results = in[0] */
     /* out = 1 at each step t with by[0] t + by[1] < its sequence's length, else 0. The length is
      * by[2], unless that is 0. */

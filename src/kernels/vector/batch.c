@@ -26,22 +26,25 @@ PLA_INLINE void convert_run(const pla_source *source, const char *from, const bo
 }
 
 /* What comes in from beyond the edges is zero to the net. */
-static void convert_jittered(const pla_source *source, const char *from, unsigned key, float *to) {
+static void convert_jittered(const pla_arguments *a, const pla_source *source, const char *from,
+                             unsigned key, float *to) {
     const pla_jitter *j = &source->jitter;
     const jitter_draw draw = draw_jitter(j, key);
-    memset(to, 0, source->columns * sizeof(float));
-    for (int y = 0; y < j->height; y++)
-        for (int x = 0; x < j->width; x++, to += j->channels) {
+    memset(to, 0, (size_t)a->columns * sizeof(float));
+    for (int y = 0, column = -a->depth; y < j->height; y++)
+        for (int x = 0; x < j->width; x++, column += j->channels) {
             int down = y + draw.down, across = draw.start + x * draw.direction;
-            if (down >= 0 && down < j->height && across >= 0 && across < j->width)
+            int first = column < 0 ? -column : 0, end = pla_least(j->channels, a->columns - column);
+            if (down >= 0 && down < j->height && across >= 0 && across < j->width && first < end)
                 convert_run(source, from, source->type == PLA_SOURCE_BYTES,
-                            (down * j->width + across) * j->channels, j->channels, to);
+                            (down * j->width + across) * j->channels + first, end - first,
+                            to + (column + first));
         }
 }
 
 PLA_INLINE void gather_numbers(const pla_arguments *a, const bool bytes) {
     const pla_source source = a->port->sources[a->source];
-    const size_t row_bytes = source.columns * (bytes ? 1 : sizeof(float));
+    const size_t size = bytes ? 1 : sizeof(float), row_bytes = source.columns * size;
     const uint32_t *rows = a->port->rows + a->first;
     const size_t rows_left = a->port->rows_left - (size_t)a->first;
     const int columns = a->columns, positions = a->positions;
@@ -50,17 +53,18 @@ PLA_INLINE void gather_numbers(const pla_arguments *a, const bool bytes) {
     for (int r = 0, done = 0; done < a->rows; r++, done += positions) {
         /* Shuffled rows defeat the processor's own prefetching. */
         size_t later = (size_t)r + ROWS_AHEAD < rows_left ? (size_t)r + ROWS_AHEAD : (size_t)r;
-        const char *ahead = (const char *)source.values + rows[later] * row_bytes;
-        for (size_t byte = 0; byte < row_bytes; byte += CACHE_LINE)
+        const char *ahead =
+            (const char *)source.values + rows[later] * row_bytes + (size_t)a->depth * size;
+        for (size_t byte = 0; byte < (size_t)(positions * columns) * size; byte += CACHE_LINE)
             __builtin_prefetch(ahead + byte);
 
         const char *from = (const char *)source.values + rows[r] * row_bytes;
         for (int p = 0; p < positions; p++, to += a->out.stride) {
             if (jitters) {
-                convert_jittered(&source, from, sample_key(*a->by[0], 0, rows[r]), to);
+                convert_jittered(a, &source, from, sample_key(*a->by[0], 0, rows[r]), to);
                 continue;
             }
-            int c = 0, start = p * columns;
+            int c = 0, start = p * columns + a->depth;
             for (; c + LANES <= columns; c += LANES)
                 store(to + c, convert(&source, from, bytes, start + c, LANES));
             if (c < columns)
@@ -73,7 +77,7 @@ static void gather_labels(const pla_arguments *a) {
     const pla_source *source = &a->port->sources[a->source];
     const uint32_t *rows = a->port->rows + a->first;
     const size_t steps = source->steps ? source->steps : 1;
-    int skipped = (int)source->columns - a->columns;
+    int skipped = (int)source->columns - a->columns - (int)a->step;
     float *to = a->out.at;
     for (int done = 0; done < a->rows; done += a->positions) {
         const int32_t *labels = (const int32_t *)source->values + *rows++ * steps;

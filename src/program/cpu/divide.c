@@ -24,6 +24,7 @@ typedef struct {
     history *tensors;
     bool by_samples;
     pla_tensor batch;    /* the inputs */
+    int first_width;     /* of the widest result of a product with them */
     bool inputs_for_all; /* every thread gathers them all, and the first layer goes by units */
 } divider;
 
@@ -77,6 +78,8 @@ static void choose_threads(pla_plan *plan, divider *d, int most_threads) {
             call->windowing || call->scans || pla_extent(program, call)->rows < PLA_BATCH;
         if (call->kind == PLA_CALL_BACK)
             most_threads = 1;
+        if (call->kind == PLA_CALL_PRODUCT && call->in[0] == d->batch)
+            d->first_width = (int)fmax(d->first_width, program->tensors[call->out].columns);
         if (call->kind == PLA_CALL_PRODUCT)
             add_overheads(d, call, times, call->in[0] == d->batch ? &first : &later);
     }
@@ -133,6 +136,9 @@ static bool needs_whole_rows(const pla_call *call) {
 static pla_split split_of(const divider *d, const pla_call *call) {
     if (call->kind == PLA_CALL_PRODUCT)
         return product_split(d, call);
+    if (call->kind == PLA_CALL_GATHER && call->out == d->batch && !d->by_samples &&
+        d->first_width <= 2 * PLA_UNIT)
+        return free_split(d, &d->program->tensors[d->batch]); /* the first weight's longer side */
     if (call->kind == PLA_CALL_TRANSPOSE || pla_is_control(call) ||
         (call->out == d->batch && d->inputs_for_all))
         return PLA_WHOLE;

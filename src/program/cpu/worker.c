@@ -164,6 +164,10 @@ static pla_chore chore_for(pla_worker *worker, const pla_stage *stage, const pla
         bind_matrix(worker, call, i, &share, by_samples, &a->in[i], &chore.in[i]);
     for (int i = 0; i < PLA_COEFFICIENTS; i++)
         a->by[i] = address(worker, call->by[i], 0, 0);
+    if (call->kind == PLA_CALL_GATHER) {
+        a->depth = share.along[PLA_BY_COLUMNS].first;
+        a->step = worker->plan->program.tensors[call->out].columns - a->depth - a->columns;
+    }
     chore.kernel = specialise(worker, call, &chore);
     return chore;
 }
