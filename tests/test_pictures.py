@@ -197,3 +197,14 @@ def test_cifar_is_read_with_its_names(plastica, tmp_path, training, test, names,
     assert load(path).classes_[-1] == f"kind {classes - 1:02}"
     (tmp_path / test).write_bytes(records[:7].tobytes()[:-1])
     assert f"{test} is truncated" in plastica.error("eval", path, tmp_path)
+
+
+@pytest.mark.parametrize("jitter", [{}, {"crop": 2, "flip": True}])
+def test_threads_that_each_gather_some_columns_learn_as_one_does(jitter):
+    random = np.random.default_rng(0)
+    x, y = random.normal(size=(64, 19, 23, 3)), random.normal(size=(64, 2))
+    nets = [Network((19, 23, 3), 2, net="", optimizer="sgd", n_jobs=n, **jitter) for n in (1, 2)]
+    for net in nets:
+        net.step(x, y)
+    assert nets[1]._trainer.options()["threads"] == 2
+    np.testing.assert_allclose(nets[1].weights[1], nets[0].weights[1], atol=1e-6)

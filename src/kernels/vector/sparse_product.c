@@ -66,6 +66,50 @@ EACH_WIDTH(DEFINE_STRIP)
 static void (*const strips[])(const pla_arguments *, int, int,
                               const mask) = {EACH_WIDTH(LIST_STRIP)};
 
+/* Where rows have a few short terms each, the end of each row's loop is mispredicted and costs more
+ * than the terms. So a team of rows shares a loop, and one that has run out adds zeros. */
+enum { TEAM = 4, TEAM_VECTORS = REGISTERS / 8 };
+
+PLA_INLINE void teams(const pla_arguments *given, const int vectors) {
+    const pla_arguments a = *given;
+    const uint64_t last = (uint64_t)1 << (a.depth - 1);
+    for (int row = 0; row + TEAM <= a.rows; row += TEAM) {
+        const float *left = a.in[0].at + row * a.in[0].stride;
+        uint64_t bits[TEAM] = {0};
+        vec sums[TEAM * TEAM_VECTORS];
+        UNROLL for (int i = 0; i < TEAM * vectors; i++) sums[i] = splat(0);
+        for (int k = 0; k < a.depth; k += LANES)
+            UNROLL for (int r = 0; r < TEAM; r++) {
+                bits[r] |= (uint64_t)nonzero_lanes(load(left + r * a.in[0].stride + k)) << k;
+            }
+        UNROLL for (int r = 0; r < TEAM; r++) bits[r] &= last | (last - 1);
+        while (bits[0] | bits[1] | bits[2] | bits[3])
+            UNROLL for (int r = 0; r < TEAM; r++) {
+                const ptrdiff_t bit = __builtin_ctzll(bits[r] | last);
+                const words kept = (words){0} - (uint32_t)(bits[r] != 0);
+                const vec factor = (vec)((words)splat(left[r * a.in[0].stride + bit]) & kept);
+                UNROLL for (ptrdiff_t v = 0; v < vectors; v++) {
+                    sums[r * vectors + v] +=
+                        factor * load(a.in[1].at + bit * a.in[1].stride + v * LANES);
+                }
+                bits[r] &= bits[r] - 1;
+            }
+        write_sums(&a, row, 0, TEAM, vectors, sums);
+    }
+}
+
+/* Returns the rows that are done. */
+static int multiply_in_teams(const pla_arguments *a) {
+    const int vectors = pla_units(a->columns, LANES);
+    if (a->step != 1 || a->depth == 0 || a->depth > WORD || vectors > TEAM_VECTORS)
+        return 0;
+    UNROLL for (int width = 1; width <= TEAM_VECTORS; width++) {
+        if (width == vectors)
+            teams(a, width);
+    }
+    return a->rows / TEAM * TEAM;
+}
+
 void OWN(sparse_product)(const pla_arguments *a) {
     /* A pass takes as many rows of in[1] as stay in the first-level cache. */
     int pass_words = pla_least(MOST_WORDS, pla_units(CACHED_FLOATS / WORD, a->columns));
@@ -76,7 +120,7 @@ void OWN(sparse_product)(const pla_arguments *a) {
     /* When adding in place, a row without terms is already right. */
     bool skips_empty = a->out.at == a->in[2].at && *a->by[1] == 1 && a->depth <= WORD;
     int all_vectors = pla_units(a->columns, LANES);
-    for (int first = 0; first < a->rows; first += LANES) {
+    for (int first = multiply_in_teams(a); first < a->rows; first += LANES) {
         int rows = pla_least(LANES, a->rows - first);
         mask masks[LANES];
         if (a->step == 1)

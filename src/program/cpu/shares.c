@@ -41,7 +41,8 @@ pla_range pla_share(int size, int batch, int thread, int threads) {
  * result of one vector would make each term wait for the last. */
 bool pla_skips_zeros(const pla_program *program, const pla_call *product) {
     const pla_tensor_info *left = &program->tensors[product->in[0]];
-    if (left->rows >= 0 || product->windowing || left->columns < PLA_LEAST_SPARSE_TERMS ||
+    int least_terms = product->form == PLA_PLAIN ? 2 * PLA_UNIT + 1 : PLA_LEAST_SPARSE_TERMS;
+    if (left->rows >= 0 || product->windowing || left->columns < least_terms ||
         product->form == PLA_RIGHT_TRANSPOSED)
         return false;
     bool is_narrow = program->tensors[product->out].columns <= PLA_UNIT;
