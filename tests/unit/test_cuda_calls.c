@@ -76,7 +76,8 @@ static void run_on(const char *device, writer *write, trial *t) {
         {PLA_SOURCE_FLOATS, floats(t, (size_t)ROWS * INPUTS, 1), ROWS, INPUTS, floats(t, INPUTS, 1),
          floats(t, INPUTS, 1), .jitter = t->jitter},
         {PLA_SOURCE_LABELS, labels, ROWS, CLASSES, .steps = STEPS},
-        [PLA_SOURCE_LENGTHS] = {PLA_SOURCE_FLOATS, (float[ROWS]){5, 1, 0, 3, 9, 2, 4}, ROWS, 1}};
+        [PLA_SOURCE_LENGTHS] = {PLA_SOURCE_FLOATS, (float[ROWS]){5, 1, 0, 3, 9, 2, 4}, ROWS,
+                                .columns = 1}};
     const float scalars[2][PLA_FED_SCALARS] = {{0.5f, [PLA_FED_CHANCE] = 77},
                                                {-2, [PLA_FED_CHANCE] = 1 << 24}};
     t->results = floats(t, (size_t)ROWS * (size_t)t->width, 0);
