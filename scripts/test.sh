@@ -132,15 +132,15 @@ stage_python() {
     need_packages binutils pkg-config
     try_packages dataset-fashion-mnist || true # without it, its tests are skipped
     need_python test
-    compile "$build"
-    PLASTICA_BUILD=$build "$venv/bin/pytest" --numprocesses "$jobs" --dist loadfile
+    compile_with_gcc
+    PLASTICA_BUILD=$checks/gcc "$venv/bin/pytest" --numprocesses "$jobs" --dist loadfile
 }
 
 stage_package() {
     need_packages git
     need_python test
-    compile "$build"
-    PLASTICA_BUILD=$build "$venv/bin/pytest" -m packaging tests/test_packaging.py
+    compile_with_gcc
+    PLASTICA_BUILD=$checks/gcc "$venv/bin/pytest" -m packaging tests/test_packaging.py
 }
 
 # Runs the named stages, or all. One that fails does not keep the next from running.

@@ -27,7 +27,11 @@ class Feed(enum.IntEnum):
 
 
 class Remarks(Structure):
-    _fields_ = (("unseen_categories", c_size_t), ("rows_without_target", c_size_t), ("unseen_symbols", c_size_t))
+    _fields_ = (
+        ("unseen_categories", c_size_t),
+        ("rows_without_target", c_size_t),
+        ("unseen_symbols", c_size_t),
+    )
 
 
 class Score(Structure):
