@@ -54,7 +54,7 @@ static const pla_gpu_traits traits[PLA_GPU_CALL_KINDS] = {
     [PLA_CALL_WEIGHT_SPECTRA] = {"weight_spectra(block, $n, $X, $O)", .stage = PLA_STAGE_SPECTRA},
     [PLA_CALL_SPECTRAL_PRODUCT] = {.stage = PLA_STAGE_CUBLAS},
     [PLA_CALL_ADD_SPECTRA] = {.statement = EACH("added_spectra(row, column, $n, $X)")},
-    [PLA_CALL_FROM_SPECTRA] = {"$o = from_spectra(tile, $X)"},
+    [PLA_CALL_FROM_SPECTRA] = {.statement = "$o = from_spectra(tile, $X)"},
     [PLA_CALL_CHANGE_FROM_SPECTRA] = {"change_from_spectra(block, $X, $O)",
                                       .stage = PLA_STAGE_SPECTRA, .over_input = true},
 
