@@ -5,6 +5,7 @@
 #include "base/status.h"
 #include "generative/rule.h"
 #include "graph/sites.h"
+#include "rules/settling.h"
 
 static bool is_rectifier(const char *op) {
     return strcmp(op, "relu") == 0 || strcmp(op, "leaky-relu") == 0 || strcmp(op, "gelu") == 0;
@@ -37,4 +38,18 @@ pla_status pla_suit_to_generating(pla_train_options *options, pla_error *error) 
                         "does not do: choose pc, ipc or epc",
                         rule->name);
     return PLA_OK;
+}
+
+/* The usual long steps of `ipc` overshoot here, and it needs its states before the rectifier. */
+void pla_suit_settings_to_generating(const pla_rule_info *rule, pla_settings *settings) {
+    static const struct {
+        const char *option;
+        double value;
+    } for_ipc[] = {{"state-rate", 0.1},
+                   {"state-momentum", 0.5},
+                   {"steps", 10},
+                   {"placement", PLA_BEFORE_ACTIVATION}};
+    for (size_t i = 0, index; strcmp(rule->name, "ipc") == 0 && i < PLA_COUNT(for_ipc); i++)
+        if (pla_find_option(rule, for_ipc[i].option, &index) && !settings->given[index])
+            settings->values[index] = for_ipc[i].value;
 }

@@ -3,6 +3,7 @@
 #define PLA_GENERATIVE_DEFAULTS_H
 
 #include "graph/graph.h"
+#include "rules/settings.h"
 
 #define PLA_GENERATIVE_NET "dense 256, relu"
 
@@ -14,5 +15,8 @@ void pla_set_classes_apart(pla_graph *graph);
 
 /* Chooses the rule. Refuses a built-in one that does not settle. */
 pla_status pla_suit_to_generating(pla_train_options *options, pla_error *error);
+
+/* Sets those of the rule's options that were not given. */
+void pla_suit_settings_to_generating(const pla_rule_info *rule, pla_settings *settings);
 
 #endif

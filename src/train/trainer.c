@@ -327,8 +327,10 @@ static pla_status prepare(pla_trainer *trainer, const pla_data *data,
     if (pla_model_is_generative(trainer->model))
         PLA_TRY(pla_suit_to_generating(&chosen, error));
     PLA_TRY(pla_recipe_read(&chosen, recipe, error));
-    if (pla_model_is_generative(trainer->model))
+    if (pla_model_is_generative(trainer->model)) {
         recipe->least_epochs = PLA_GENERATIVE_EPOCHS;
+        pla_suit_settings_to_generating(&recipe->rule.info, &recipe->settings);
+    }
     PLA_TRY(pla_check_needs(&recipe->rule, &trainer->model->graph, error));
     PLA_TRY(check_treatment(trainer, error));
     PLA_TRY(pla_recipe_suit(recipe, &trainer->model->graph, error));
