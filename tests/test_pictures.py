@@ -59,8 +59,14 @@ def test_an_ambiguous_array_asks_for_its_layout(shape):
     assert Regressor(layout="pictures", epochs=1).fit(X, y).predict(X).shape == (4,)
 
 
+def test_hidden_means_dense_layers_for_pictures_too():
+    model = Classifier(hidden=(256, 256), epochs=1).fit(*stripes(8))
+    shapes = [weight.shape for name, weight in model.weights_.items() if name.endswith("weight")]
+    assert shapes == [(stripes(1)[0].size, 256), (256, 256), (256, 1)]
+
+
 def test_the_default_net_for_pictures_is_convolutional_and_learns():
-    model = Classifier(epochs=15).fit(*stripes(64))
+    model = Classifier(hidden=None, epochs=15).fit(*stripes(64))
     assert model._model.describe()["net"].startswith("conv")
     X, y = stripes(40, seed=1)
     assert model.score(X, y) == 1

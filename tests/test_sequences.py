@@ -99,6 +99,20 @@ def test_a_dense_net_sees_the_order_of_the_steps():
     assert model.score(X, y) > 0.999
 
 
+@pytest.mark.parametrize(
+    ("X", "hidden", "first"),
+    [
+        (ragged([3, 3]), (256, 256), "flatten, dense 256, relu, dense 256"),
+        (ragged([3, 3]), None, "lstm 64"),
+        (ragged([3, 4]), (256, 256), "lstm 64"),
+        (["ab", "ba"], (256, 256), "embedding 32, lstm 128"),
+    ],
+)
+def test_hidden_gives_way_only_where_dense_layers_cannot_read_a_row(X, hidden, first):
+    model = Classifier(hidden=hidden, epochs=1).fit(X, [0, 1])
+    assert model._model.describe()["net"].startswith(first)
+
+
 def test_a_net_for_one_length_refuses_another():
     X = np.stack(ragged([6] * 8))
     model = Regressor(net="flatten, dense 4, relu", epochs=1).fit(X, np.arange(8.0))

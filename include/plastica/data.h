@@ -40,6 +40,19 @@ typedef struct {
 PLA_API pla_status pla_data_set_shape(pla_data *data, const pla_shape_options *options,
                                       pla_error *error);
 
+/* Wraps `rows` sequences that lie end to end in `steps` [all their steps, channels], with no
+ * padding. `options->lengths` is required, and `options->inputs` is not read. A step's channels lie
+ * together under any layout. `targets` has a row for each sequence, and may be NULL. */
+PLA_API pla_status pla_data_from_sequences(const pla_array *steps, size_t rows,
+                                           const pla_array *targets,
+                                           const pla_shape_options *options, pla_data **data,
+                                           pla_error *error);
+
+/* Gives sequences or texts that have no targets one at each step: `targets` [all their steps,
+ * values], end to end. It is not copied. */
+PLA_API pla_status pla_data_set_step_targets(pla_data *data, const pla_array *targets,
+                                             pla_error *error);
+
 /* Copies `texts` [rows], in UTF-8, as sequences of characters. `targets` is not copied, and may be
  * NULL. */
 PLA_API pla_status pla_data_from_texts(const char *const *texts, size_t rows,

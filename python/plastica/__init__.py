@@ -33,6 +33,7 @@ if TYPE_CHECKING:
     from plastica.rule_table import rules as rules
     from plastica.settling import Settled as Settled
     from plastica.sparse_coder import SparseCoder as SparseCoder
+    from plastica.stepper import Stepper as Stepper
     from plastica.tensor import Tensor as Tensor
     from plastica.text_model import TextModel as TextModel
 
@@ -59,6 +60,7 @@ _HOMES = {
     "RuleInfo": "rule_table",
     "rules": "rule_table",
     "TextModel": "text_model",
+    "Stepper": "stepper",
     "GenerativeNetwork": "generative",
     "Settled": "settling",
     "signals": "signals",

@@ -142,16 +142,33 @@ def _checked_texts(values: Any) -> list[str]:
     return rows
 
 
-def _step_targets(targets: Any, lengths: Lengths | None, width: int) -> NDArray[Any]:
-    """[rows, width, targets]. `lengths` are those of the inputs, where they are known."""
-    steps, own = targets if isinstance(targets, Steps) else joined(targets, "targets")
-    wanted = np.minimum(own, width) if lengths is None else lengths
+def _steps_of(targets: Any) -> Steps | None:
+    """Targets that can only be those of each step."""
+    if isinstance(targets, Steps):
+        return targets
+    return Steps(*joined(targets, "targets")) if is_ragged(targets) else None
+
+
+def _check_lengths(own: Lengths, wanted: Lengths) -> None:
+    """Those of the targets against those of the inputs."""
     if len(own) != len(wanted):
         raise ValueError(f"there are {len(wanted)} rows of inputs but {len(own)} of targets")
     if (wrong := np.flatnonzero(own != wanted)).size:
         row = wrong[0]
         raise ValueError(f"row {row + 1} has {wanted[row]} steps, but {own[row]} targets")
-    return padded(steps if steps.ndim > 1 else steps[:, None], own, width)
+
+
+def _padded_targets(steps: Steps, width: int) -> NDArray[Any]:
+    """[rows, width, targets], for inputs that came padded."""
+    values, lengths = steps
+    _check_lengths(lengths, np.minimum(lengths, width))
+    return padded(values if values.ndim > 1 else values[:, None], lengths, width)
+
+
+def _numbers(steps: Any) -> Any:
+    if np.asarray(steps).dtype.kind in "SU":
+        raise ValueError("steps must be numbers: number the words, and set layout to symbols")
+    return steps
 
 
 def has_shape(inputs: Any, layout: str | None) -> bool:
@@ -181,6 +198,7 @@ class Data(Handle):
         layout: str | None = None,
     ) -> None:
         self.has_shape = has_shape(inputs, layout)
+        self._is_text = isinstance(inputs, str) or layout == "texts" or is_texts(inputs)
         if isinstance(inputs, str):
             call(lib.data_from_text, encode(inputs), self._own(lib.data_free))
         elif is_table(inputs) and not self.has_shape:
@@ -194,6 +212,11 @@ class Data(Handle):
         if weights is not None:
             self._set_weights(weights)
 
+    @property
+    def needs_steps(self) -> bool:
+        """Whether dense layers cannot read a whole row: it is a text, or the lengths differ."""
+        return self._is_text or (self.has_shape and len(np.unique(self.lengths())) > 1)
+
     def lengths(self) -> Lengths:
         """The steps in each sequence."""
         return np.array([lib.data_length(self, row) for row in range(len(self))], np.uintp)
@@ -206,7 +229,8 @@ class Data(Handle):
         training, held_out = parts = [type(self).__new__(type(self)) for _ in range(2)]
         pointers = [part._own(lib.data_free, borrowed=self) for part in parts]
         call(lib.data_split, self, task, share, seed, *pointers)
-        training.has_shape = held_out.has_shape = self.has_shape
+        for part in parts:
+            part.has_shape, part._is_text = self.has_shape, self._is_text
         return training, held_out if held_out._as_parameter_ else None
 
     def _copy_table(self, inputs: Any, targets: Any) -> None:
@@ -231,18 +255,46 @@ class Data(Handle):
             raise ValueError("texts must be a list, a Series or one column of strings")
         elif not self.has_shape:
             self._wrap_arrays(inputs, targets)
+        elif is_ragged(inputs):
+            self._join_sequences(inputs, targets, layout)
         else:
             self._wrap_shaped(inputs, targets, layout)
 
     def _copy_texts(self, rows: list[str], targets: Any) -> None:
-        lengths = np.array([len(text) for text in rows], np.uintp)
-        if isinstance(targets, Steps) or is_ragged(targets):
-            targets = _step_targets(targets, lengths, max(int(lengths.max()), 1))
-        array = None if targets is None else matrix(targets, "targets")
+        steps = _steps_of(targets)
+        array = None if targets is None or steps else matrix(targets, "targets")
         struct = None if array is None else array_struct(array)
         pointer = self._own(lib.data_free, borrowed=array)
         call(lib.data_from_texts, texts(rows), len(rows), struct, pointer)
-        call(lib.data_set_shape, self, ShapeOptions(targets=_axes(targets, 2)))
+        if steps:
+            self._set_step_targets(steps, np.array([len(text) for text in rows], np.uintp))
+        else:
+            call(lib.data_set_shape, self, ShapeOptions(targets=_axes(targets, 2)))
+
+    def _join_sequences(self, inputs: Any, targets: Any, layout: str | None) -> None:
+        rows = [np.transpose(row) for row in inputs] if str(layout).endswith("-first") else inputs
+        values, lengths = joined(rows, "inputs")
+        if values.ndim > 2 or str(layout).startswith("pictures"):
+            raise ValueError("the pictures differ in size: bring them to one first")
+        steps = _steps_of(targets)
+        targets = None if steps else targets
+        arrays = (
+            matrix(_numbers(values), "inputs"),
+            None if targets is None else matrix(targets, "targets"),
+        )
+        structs = [None if array is None else array_struct(array) for array in arrays]
+        options = filled(
+            ShapeOptions, targets=_axes(targets, 2), layout=layout, lengths=pointer_to(lengths)
+        )
+        pointer = self._own(lib.data_free, borrowed=arrays)
+        call(lib.data_from_sequences, structs[0], len(lengths), structs[1], options, pointer)
+        if steps:
+            self._set_step_targets(steps, lengths)
+
+    def _set_step_targets(self, steps: Steps, lengths: Lengths) -> None:
+        _check_lengths(steps.lengths, lengths)
+        self._step_targets = matrix(steps.values, "targets")  # the library borrows them
+        call(lib.data_set_step_targets, self, array_struct(self._step_targets))
 
     def _wrap_arrays(self, inputs: Any, targets: Any) -> None:
         arrays = matrix(inputs, "inputs"), None if targets is None else matrix(targets, "targets")
@@ -250,28 +302,12 @@ class Data(Handle):
         call(lib.data_from_arrays, *structs, self._own(lib.data_free, borrowed=arrays))
 
     def _wrap_shaped(self, inputs: Any, targets: Any, layout: str | None) -> None:
-        lengths, channels_first = None, str(layout).endswith("-first")
-        if is_ragged(inputs):
-            rows = [np.transpose(row) for row in inputs] if channels_first else inputs
-            steps, lengths = joined(rows, "inputs")
-            if steps.ndim > 2 or str(layout).startswith("pictures"):
-                raise ValueError("the pictures differ in size: bring them to one first")
-            inputs = np.moveaxis(padded(steps, lengths), 1, -1 if channels_first else 1)
-        elif is_nested(inputs):
-            inputs = np.array(list(inputs))
-        if np.asarray(inputs).dtype.kind in "SU":
-            raise ValueError("steps must be numbers: number the words, and set layout to symbols")
+        inputs = _numbers(np.array(list(inputs)) if is_nested(inputs) else inputs)
         axes = _axes(inputs, 3)
-        if axes and (isinstance(targets, Steps) or is_ragged(targets)):
-            targets = _step_targets(targets, lengths, axes[-1 if channels_first else 0])
+        if axes and (steps := _steps_of(targets)):
+            targets = _padded_targets(steps, axes[-1 if str(layout).endswith("-first") else 0])
         self._wrap_arrays(inputs, targets)
-        options = filled(
-            ShapeOptions,
-            inputs=axes,
-            targets=_axes(targets, 2),
-            layout=layout,
-            lengths=None if lengths is None else pointer_to(lengths),
-        )
+        options = filled(ShapeOptions, inputs=axes, targets=_axes(targets, 2), layout=layout)
         call(lib.data_set_shape, self, options)
 
     def _set_weights(self, weights: ArrayLike) -> None:

@@ -207,7 +207,7 @@ class Estimator(BaseEstimator, metaclass=ABCMeta):  # type: ignore[misc]
         return training, validation
 
     def _new_model(self, data: Data, seed: int, **options: Any) -> Model:
-        options |= _parameters.model_options(self._settings(), data.has_shape)
+        options |= _parameters.model_options(self._settings(), data.needs_steps)
         return Model(data, task=self._task, seed=seed, **options)
 
     def _train_options(self) -> dict[str, Any]:

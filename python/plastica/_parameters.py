@@ -103,11 +103,11 @@ def _default_net(rule: object) -> str | None:
     return None if net is None else decode(net)
 
 
-def model_options(parameters: Parameters, has_shape: bool = False) -> dict[str, Any]:
-    """The default `hidden` is for columns. Pictures and sequences have nets of their own."""
+def model_options(parameters: Parameters, needs_steps: bool = False) -> dict[str, Any]:
+    """With `needs_steps`, the default `hidden` gives way to the usual net for sequences."""
     hidden, activation = parameters["hidden"], parameters["activation"]
     untouched = isinstance(hidden, tuple) and hidden == DEFAULT_HIDDEN and activation is None
-    net = _net(parameters["net"], None if has_shape and untouched else hidden, activation)
+    net = _net(parameters["net"], None if needs_steps and untouched else hidden, activation)
     return {
         "net": _default_net(parameters.get("rule")) if net is None else net,
         "loss": parameters["loss"],

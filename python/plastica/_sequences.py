@@ -58,9 +58,8 @@ def real_steps(lengths: Lengths, steps: int) -> NDArray[np.bool_]:
     return np.arange(steps) < lengths[:, None]
 
 
-def padded(steps: NDArray[Any], lengths: Lengths, width: int | None = None) -> NDArray[Any]:
-    """[rows, width, ...], from the steps end to end. By default the longest row fills the width."""
-    width = max(int(lengths.max()), 1) if width is None else width
+def padded(steps: NDArray[Any], lengths: Lengths, width: int) -> NDArray[Any]:
+    """[rows, width, ...], from the steps end to end."""
     array = np.zeros((len(lengths), width, *steps.shape[1:]), steps.dtype)
     array[real_steps(lengths, width)] = steps
     return array

@@ -5,6 +5,7 @@
 
 #include "base/pool.h"
 #include "compare/team.h"
+#include "data/bands.h"
 #include "model/model.h"
 
 enum { USUAL_SEEDS = 3, COPIES_OF_WEIGHTS = 12 }; /* that a run may take, with its probe */
@@ -62,10 +63,12 @@ static void share_threads(pla_comparison *comparison, pla_contest *contest,
 static pla_status count_rows(const pla_model *model, const pla_data *data, size_t *rows,
                              pla_error *error) {
     pla_examples examples;
-    PLA_TRY(pla_transform_apply(model->transform, data, true, &examples, error));
+    pla_apply_options options = {true, .band_grain = PLA_BAND_GRAIN};
+    PLA_TRY(pla_transform_apply_with(model->transform, data, &options, &examples, error));
     *rows = 0;
-    for (size_t i = 0; i < examples.count; i++)
-        *rows += pla_example_targets(&examples, examples.rows[i]);
+    for (const pla_examples *band = &examples; band; band = band->next)
+        for (size_t i = 0; i < band->count; i++)
+            *rows += pla_example_targets(band, band->rows[i]);
     pla_examples_free(&examples);
     return *rows ? PLA_OK : PLA_FAIL(error, PLA_ERROR_DATA, "no row has a target");
 }

@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "base/status.h"
+#include "data/bands.h"
 #include "data/steps.h"
 #include "data/windows.h"
 
@@ -36,7 +37,12 @@ static pla_column column_of(const side *part, size_t feature) {
     return (pla_column){part->data, part->array, part->places ? part->places[feature] : feature};
 }
 
-/* The rows of `array` that hold something, from row × steps on. */
+/* The row of `array` in which a row of the data set starts. */
+static size_t start_of(const encoding *job, const side *part, size_t row) {
+    return part->data == job->data ? row : pla_first_step(part->data, row);
+}
+
+/* The rows of `array` that hold something, from there on. */
 static size_t length_of(const encoding *job, const side *part, size_t row) {
     return part->data != job->data && job->data->starts ? pla_row_length(job->data, row)
                                                         : part->steps;
@@ -87,7 +93,7 @@ static pla_status find_labels(encoding *job, const side *targets) {
     job->labels = memory;
     recent_label recent[1 << RECENT_LABEL_BITS] = {{0}};
     for (size_t i = 0; i < job->data->count; i++) {
-        size_t row = job->data->rows[i], first = row * targets->steps;
+        size_t row = job->data->rows[i], first = start_of(job, targets, row);
         for (size_t at = first; at < first + length_of(job, targets, row); at++)
             job->labels[at] = find_label(targets, at, recent);
     }
@@ -109,7 +115,7 @@ static pla_status has_targets(const encoding *job, const side *targets, size_t r
     if (targets->data == job->data)
         return has_target(job, targets, row, present);
     size_t length = length_of(job, targets, row), found = 0, gap = 0;
-    for (size_t at = row * targets->steps; at < row * targets->steps + length; at++) {
+    for (size_t first = start_of(job, targets, row), at = first; at < first + length; at++) {
         PLA_TRY(has_target(job, targets, at, present));
         found += *present;
         gap = *present ? gap : at;
@@ -184,10 +190,19 @@ static bool scales_finitely(const float *values, const float *offset, const floa
     return !unfit;
 }
 
+/* If one source is borrowed, the others need a row for each of the data set's. */
+static bool is_costly_to_borrow(const encoding *job) {
+    const pla_data *data = job->data;
+    return job->examples->places ||
+           (data->starts && pla_padding_wastes(data->inputs.rows, (size_t)data->shape.width,
+                                               data->starts[data->inputs.rows]));
+}
+
 /* Points the source at the array, if it can. */
 static pla_status try_to_borrow(encoding *job, const side *part) {
     bool padded = part->data != job->data && job->examples->shape.ragged;
-    if (!part->array || padded || part->room != part->steps || !is_plain(part))
+    if (!part->array || padded || part->data->row_starts || part->room != part->steps ||
+        is_costly_to_borrow(job) || !is_plain(part))
         return PLA_OK;
     const pla_array *array = part->array;
     size_t columns = array->columns * part->steps;
@@ -271,7 +286,7 @@ static pla_status encode(encoding *job, const side *part) {
         size_t row = job->rows[i], length = length_of(job, part, row);
         float *out = (float *)values + slot_of(job, i) * columns;
         for (size_t step = 0; step < length; step++)
-            PLA_TRY(encode_row(part, row * part->steps + step, out + step * width,
+            PLA_TRY(encode_row(part, start_of(job, part, row) + step, out + step * width,
                                &job->examples->remarks, job->error));
     }
     return PLA_OK;
@@ -292,7 +307,7 @@ static pla_status place_labels(encoding *job, const side *targets) {
     PLA_TRY(start_labels(job, targets, pla_features_width(targets->features), &labels));
     for (size_t i = 0; i < job->examples->count; i++)
         memcpy(labels + slot_of(job, i) * targets->room,
-               job->labels + job->rows[i] * targets->steps,
+               job->labels + start_of(job, targets, job->rows[i]),
                length_of(job, targets, job->rows[i]) * sizeof *labels);
     return PLA_OK;
 }
@@ -403,7 +418,10 @@ static pla_status make_room(encoding *job, side *inputs, side *targets) {
         longest = steps > longest ? steps : longest;
     }
     bool cut = window && window < longest;
-    examples->shape.ragged |= shortest < longest || grain || (cut && longest % window);
+    examples->shape.ragged |=
+        shortest < longest || grain || examples->places || (cut && longest % window);
+    if (examples->places || (job->options->grain_may_go && pla_padding_wastes(1, grain, longest)))
+        grain = job->options->band_grain;
     size_t room = round_up(longest, cut ? window : grain);
     if (room * (size_t)job->transform->shape.channels > 2 * PLA_MOST_COLUMNS)
         return PLA_FAIL(job->error, PLA_ERROR_DATA, "%s: %zu steps are too many", job->data->origin,
@@ -444,6 +462,68 @@ static pla_status turn_round(encoding *job) {
     return PLA_OK;
 }
 
+static pla_status fill_examples(encoding *job, side inputs, side targets) {
+    pla_examples *examples = job->examples;
+    inputs.source = &examples->inputs;
+    targets.source = &examples->targets;
+    if (examples->shape.kind == PLA_SEQUENCE)
+        PLA_TRY(make_room(job, &inputs, &targets));
+    PLA_TRY(fill_sources(job, &inputs, &targets));
+    for (size_t i = 0; job->packed && i < examples->count; i++)
+        job->rows[i] = (uint32_t)i;
+    if (job->transform->generative)
+        return turn_round(job);
+    examples->density = sample_density(examples);
+    return examples->windows > 1 ? pla_cut_windows(examples, job->options->window, job->error)
+                                 : PLA_OK;
+}
+
+/* Makes the job's examples those `size` of `all` that are in that band. */
+static pla_status choose_band(encoding *job, const pla_examples *all, size_t band, size_t size) {
+    pla_examples *own = job->examples;
+    *own = (pla_examples){.remarks = own->remarks,
+                          .shape = all->shape,
+                          .windows = 1,
+                          .step_targets = all->step_targets,
+                          .memory = own->memory};
+    pla_example_place *places = pla_arena_array(&own->memory, size, sizeof *places);
+    own->rows = job->rows = pla_arena_array(&own->memory, size, sizeof *job->rows);
+    if (!places || !job->rows)
+        return PLA_OUT_OF_MEMORY(job->error);
+    own->places = places;
+    for (size_t i = 0, answer = 0; i < all->count; i++) {
+        size_t length = pla_row_length(job->data, all->rows[i]);
+        if (pla_band_of(length, job->options->band_grain) == band) {
+            places[own->count] = (pla_example_place){i, answer};
+            job->rows[own->count++] = all->rows[i];
+        }
+        answer += all->step_targets ? length : 1;
+    }
+    return all->weights ? gather_weights(job) : PLA_OK;
+}
+
+static pla_status fill_bands(encoding *job, const size_t sizes[PLA_MOST_BANDS], side inputs,
+                             side targets) {
+    pla_examples *first = job->examples, all = *first;
+    size_t fullest = 0;
+    for (size_t band = 1; band < PLA_MOST_BANDS; band++)
+        fullest = sizes[band] > sizes[fullest] ? band : fullest;
+    PLA_TRY(choose_band(job, &all, fullest, sizes[fullest]));
+    PLA_TRY(fill_examples(job, inputs, targets));
+    for (size_t band = 0; band < PLA_MOST_BANDS; band++) {
+        if (band == fullest || sizes[band] == 0)
+            continue;
+        pla_examples *own = job->examples->next = pla_arena_array(&first->memory, 1, sizeof *own);
+        if (!own)
+            return PLA_OUT_OF_MEMORY(job->error);
+        job->examples = own;
+        PLA_TRY(choose_band(job, &all, band, sizes[band]));
+        PLA_TRY(fill_examples(job, inputs, targets));
+        first->remarks.unseen_symbols += own->remarks.unseen_symbols;
+    }
+    return PLA_OK;
+}
+
 static pla_status apply(encoding *job) {
     const pla_transform *transform = job->transform;
     const pla_data *data = job->data;
@@ -469,16 +549,11 @@ static pla_status apply(encoding *job) {
     PLA_TRY(choose_rows(job, &targets));
     if (job->options->with_targets && data->weights)
         PLA_TRY(gather_weights(job));
-    if (examples->shape.kind == PLA_SEQUENCE)
-        PLA_TRY(make_room(job, &inputs, &targets));
-    PLA_TRY(fill_sources(job, &inputs, &targets));
-    for (size_t i = 0; job->packed && i < examples->count; i++)
-        job->rows[i] = (uint32_t)i;
-    if (transform->generative)
-        return turn_round(job);
-    examples->density = sample_density(examples);
-    return examples->windows > 1 ? pla_cut_windows(examples, job->options->window, job->error)
-                                 : PLA_OK;
+    size_t sizes[PLA_MOST_BANDS];
+    if (examples->shape.kind == PLA_SEQUENCE && data->starts && job->options->band_grain &&
+        pla_count_bands(data, job->rows, examples->count, job->options->band_grain, sizes))
+        return fill_bands(job, sizes, inputs, targets);
+    return fill_examples(job, inputs, targets);
 }
 
 /* A table may stand for pictures, with a column for each of their numbers. */
@@ -528,6 +603,8 @@ pla_status pla_transform_step(const pla_transform *transform, const double *valu
 void pla_examples_free(pla_examples *examples) {
     if (!examples)
         return;
+    for (pla_examples *band = examples->next; band; band = band->next)
+        pla_arena_free(&band->memory);
     pla_arena_free(&examples->memory);
     *examples = (pla_examples){0};
 }

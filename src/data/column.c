@@ -5,6 +5,7 @@
 #include "base/spelling.h"
 #include "base/status.h"
 #include "data/levels.h"
+#include "data/steps.h"
 
 /* Words are strays if they fill at most one cell in STRAY_ODDS, or if there are only FEW_WORDS
  * different ones beside more than MANY_NUMBERS different numbers. */
@@ -24,11 +25,13 @@ pla_status pla_cell_error(pla_column column, size_t row, const char *problem, pl
                         data->table.lines ? data->table.lines[row] : row + 1,
                         pla_table_name(&data->table, column.index), value, problem);
     const char *role = column.array == &data->inputs ? "inputs" : "targets";
-    if (data->steps_in_row)
+    if (data->steps_in_row) {
+        size_t sequence = pla_row_of_step(data, row);
         return PLA_FAIL(error, PLA_ERROR_DATA,
                         "%s, row %zu, position %zu, channel %zu of the %s: %s %s", data->origin,
-                        row / data->steps_in_row + 1, row % data->steps_in_row + 1,
-                        column.index + 1, role, value, problem);
+                        sequence + 1, row - pla_first_step(data, sequence) + 1, column.index + 1,
+                        role, value, problem);
+    }
     return PLA_FAIL(error, PLA_ERROR_DATA, "%s, row %zu, column %zu of the %s: %s %s", data->origin,
                     row + 1, column.index + 1, role, value, problem);
 }

@@ -45,7 +45,10 @@ struct pla_data {
     const int32_t *codes;  /* [starts[inputs.rows]]: symbols, which then stand in for `inputs` */
     bool step_targets;     /* a row of `targets` has as many steps as the shape */
     bool dense_by_default; /* pictures for which a dense net is the custom */
-    size_t steps_in_row;   /* in a view from steps.h; else 0 */
+    /* That array lacks its padding: the sequences lie end to end, and are read through steps.h. */
+    bool unpadded_inputs, unpadded_targets;
+    size_t steps_in_row;      /* in a view from steps.h; else 0 */
+    const size_t *row_starts; /* in such a view of an unpadded array: the data set's `starts` */
 
     const char *text_column;      /* where a table had its texts, if it has a header */
     const char *const *row_names; /* [inputs.rows], or NULL */

@@ -4,6 +4,7 @@
 #include "base/status.h"
 #include "data/builder.h"
 #include "data/column.h"
+#include "data/steps.h"
 
 pla_status pla_check_label(const char *label, size_t index, pla_error *error) {
     if (!pla_is_utf8(label))
@@ -17,6 +18,28 @@ pla_status pla_check_label(const char *label, size_t index, pla_error *error) {
                     size == strlen(label) ? "marks a missing cell" : "has spaces around it");
 }
 
+static pla_status check_index(pla_column column, size_t row, double least, size_t count,
+                              pla_error *error) {
+    if (pla_cell(column, row) < least || pla_cell(column, row) >= (double)count)
+        return pla_cell_error(column, row, "is not the index of a word", error);
+    return PLA_OK;
+}
+
+/* A row may lack its label, but a step may not. */
+static pla_status check_indices(const pla_data *data, size_t count, pla_error *error) {
+    if (!data->step_targets) {
+        for (size_t row = 0; row < data->targets.rows; row++)
+            PLA_TRY(check_index((pla_column){data, &data->targets, 0}, row, -1, count, error));
+        return PLA_OK;
+    }
+    pla_data steps = pla_steps_of(data, PLA_TARGET_SIDE, (size_t)data->shape.width);
+    for (size_t row = 0; row < data->targets.rows; row++)
+        for (size_t step = 0; step < pla_row_length(data, row); step++)
+            PLA_TRY(check_index((pla_column){&steps, &steps.targets, 0},
+                                pla_first_step(&steps, row) + step, 0, count, error));
+    return PLA_OK;
+}
+
 pla_status pla_data_name_labels(pla_data *data, const char *const *words, size_t count,
                                 pla_error *error) {
     const pla_array *targets = &data->targets;
@@ -27,13 +50,7 @@ pla_status pla_data_name_labels(pla_data *data, const char *const *words, size_t
                         data->origin);
     for (size_t i = 0; i < count; i++)
         PLA_TRY(pla_check_label(words[i], i, error));
-    for (size_t row = 0; row < targets->rows; row++)
-        for (size_t step = 0; step < (data->step_targets ? pla_row_length(data, row) : 1); step++) {
-            pla_column column = {data, targets, step};
-            if (pla_cell(column, row) < (data->step_targets ? 0 : -1) ||
-                pla_cell(column, row) >= (double)count)
-                return pla_cell_error(column, row, "is not the index of a word", error);
-        }
+    PLA_TRY(check_indices(data, count, error));
     data->label_words = words;
     return PLA_OK;
 }

@@ -5,6 +5,7 @@
 
 #include "base/status.h"
 #include "data/column.h"
+#include "data/steps.h"
 
 enum { MOST_COLOURS = 4, LEAST_SIDE = 8 };
 
@@ -13,6 +14,7 @@ typedef struct {
     const pla_shape_options *options;
     size_t axes;
     pla_error *error;
+    bool end_to_end; /* the array is that of pla_data_from_sequences */
 } shaping;
 
 static size_t count_axes(const size_t *sizes, size_t most) {
@@ -176,6 +178,8 @@ static pla_status find_starts(shaping *job) {
         data->shape.ragged |= length != starts[1];
     }
     data->starts = starts;
+    data->unpadded_inputs =
+        job->end_to_end && starts[data->inputs.rows] < data->inputs.rows * steps;
     return PLA_OK;
 }
 
@@ -185,10 +189,11 @@ static pla_status read_symbols(shaping *job) {
     if (!codes)
         return PLA_OUT_OF_MEMORY(job->error);
     data->codes = codes;
+    pla_data steps = pla_steps_of(data, PLA_INPUT_SIDE, (size_t)data->shape.width);
     for (size_t row = 0; row < data->inputs.rows; row++)
         for (size_t step = 0; step < pla_row_length(data, row); step++)
-            PLA_TRY(
-                pla_cell_symbol((pla_column){data, &data->inputs, step}, row, codes++, job->error));
+            PLA_TRY(pla_cell_symbol((pla_column){&steps, &steps.inputs, 0},
+                                    pla_first_step(&steps, row) + step, codes++, job->error));
     return PLA_OK;
 }
 
@@ -206,7 +211,8 @@ static pla_status shape_inputs(shaping *job) {
         PLA_TRY(find_starts(job));
     if (data->form == PLA_FORM_SYMBOLS)
         return read_symbols(job);
-    return pla_has_planes(data->form) && data->shape.channels > 1 ? put_channels_last(job) : PLA_OK;
+    bool planes = pla_has_planes(data->form) && data->shape.channels > 1 && !job->end_to_end;
+    return planes ? put_channels_last(job) : PLA_OK;
 }
 
 static pla_status set_shape(shaping *job) {
@@ -222,16 +228,82 @@ static pla_status set_shape(shaping *job) {
     return PLA_OK;
 }
 
+static pla_status reshape(pla_data *data, const pla_shape_options *options, bool end_to_end,
+                          pla_error *error) {
+    shaping job = {*data, options, count_axes(options->inputs, PLA_COUNT(options->inputs)), error,
+                   end_to_end};
+    pla_status status = set_shape(&job);
+    if (status == PLA_OK)
+        *data = job.data;
+    data->memory = job.data.memory;
+    return status;
+}
+
 pla_status pla_data_set_shape(pla_data *data, const pla_shape_options *options, pla_error *error) {
     if (!options || pla_is_table(data) || data->count != data->inputs.rows ||
         (data->form != PLA_FORM_COLUMNS && data->form != PLA_FORM_TEXTS))
         return PLA_FAIL(error, PLA_ERROR_OPTION,
                         "%s: a shape is set once, on a whole data set of arrays or texts",
                         data->origin);
-    shaping job = {*data, options, count_axes(options->inputs, PLA_COUNT(options->inputs)), error};
-    pla_status status = set_shape(&job);
-    if (status == PLA_OK)
-        *data = job.data;
-    data->memory = job.data.memory;
+    return reshape(data, options, false, error);
+}
+
+/* ---- Without padding ---- */
+
+static pla_status find_longest(const pla_array *steps, const size_t *lengths, size_t rows,
+                               size_t *longest, pla_error *error) {
+    size_t left = steps->rows, row = 0;
+    for (*longest = 1; row < rows && lengths[row] <= left; left -= lengths[row++])
+        *longest = lengths[row] > *longest ? lengths[row] : *longest;
+    if (row < rows || left > 0)
+        return PLA_FAIL(error, PLA_ERROR_DATA,
+                        "the lengths of the sequences do not add up to the %zu steps given",
+                        steps->rows);
+    return PLA_OK;
+}
+
+pla_status pla_data_from_sequences(const pla_array *steps, size_t rows, const pla_array *targets,
+                                   const pla_shape_options *options, pla_data **data,
+                                   pla_error *error) {
+    *data = NULL;
+    if (!steps || !options || !options->lengths)
+        return PLA_FAIL(error, PLA_ERROR_OPTION, "sequences need their steps and their lengths");
+    pla_form form = PLA_FORM_SEQUENCES;
+    if (options->layout)
+        PLA_TRY(pla_find_form(options->layout, &form, error));
+    size_t longest;
+    PLA_TRY(pla_check_size(steps->rows, steps->columns, "the data", "inputs", error));
+    PLA_TRY(find_longest(steps, options->lengths, rows, &longest, error));
+    pla_shape_options shape = *options;
+    shape.inputs[pla_has_planes(form)] = longest;
+    shape.inputs[!pla_has_planes(form)] = steps->columns;
+    shape.inputs[2] = 0;
+    pla_array as_if_padded = {steps->values, steps->type, rows, longest * steps->columns};
+    PLA_TRY(pla_data_from_arrays(&as_if_padded, targets, data, error));
+    pla_status status = reshape(*data, &shape, true, error);
+    if (status != PLA_OK) {
+        pla_data_free(*data);
+        *data = NULL;
+    }
     return status;
+}
+
+pla_status pla_data_set_step_targets(pla_data *data, const pla_array *targets, pla_error *error) {
+    if (!targets || !targets->values || (unsigned)targets->type > PLA_FLOAT64 || !data->starts ||
+        data->form == PLA_FORM_TEXT || data->owner || data->targets.values || pla_is_table(data) ||
+        data->count != data->inputs.rows)
+        return PLA_FAIL(error, PLA_ERROR_OPTION,
+                        "%s: targets for the steps are an array, and go to a whole data set of the "
+                        "caller's sequences or texts that has none",
+                        data->origin);
+    size_t rows = data->inputs.rows, width = (size_t)data->shape.width;
+    if (targets->rows != data->starts[rows])
+        return PLA_FAIL(error, PLA_ERROR_DATA, "%s: there are %zu steps but %zu rows of targets",
+                        data->origin, data->starts[rows], targets->rows);
+    PLA_TRY(pla_check_size(targets->rows, targets->columns, data->origin, "targets", error));
+    PLA_TRY(pla_check_size(rows, width * targets->columns, data->origin, "targets", error));
+    data->targets = (pla_array){targets->values, targets->type, rows, width * targets->columns};
+    data->step_targets = true;
+    data->unpadded_targets = targets->rows < rows * width;
+    return PLA_OK;
 }

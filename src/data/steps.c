@@ -4,13 +4,24 @@
 
 pla_data pla_steps_of(const pla_data *data, pla_side side, size_t steps) {
     const pla_array *whole = side == PLA_INPUT_SIDE ? &data->inputs : &data->targets;
-    pla_array cut = {whole->values, whole->type, whole->rows * steps, whole->columns / steps};
+    bool unpadded = side == PLA_INPUT_SIDE ? data->unpadded_inputs : data->unpadded_targets;
+    pla_array cut = {whole->values, whole->type,
+                     unpadded ? data->starts[whole->rows] : whole->rows * steps,
+                     whole->columns / steps};
     pla_data view = {.inputs.rows = cut.rows,
                      .label_words = data->label_words,
                      .origin = data->origin,
-                     .steps_in_row = steps};
+                     .steps_in_row = steps,
+                     .row_starts = unpadded ? data->starts : NULL};
     *(side == PLA_INPUT_SIDE ? &view.inputs : &view.targets) = cut;
     return view;
+}
+
+size_t pla_row_of_step(const pla_data *steps, size_t step) {
+    size_t row = 0;
+    while (pla_first_step(steps, row + 1) <= step)
+        row++;
+    return row;
 }
 
 static size_t sampled_row(const pla_data *data, size_t index, size_t sampled) {
@@ -36,7 +47,7 @@ pla_status pla_list_steps(const pla_data *data, pla_side side, size_t most_rows,
     for (size_t i = 0; i < sampled; i++) {
         size_t row = sampled_row(data, i, sampled);
         for (size_t step = 0; step < pla_row_length(data, row); step++)
-            *rows++ = (uint32_t)(row * width + step);
+            *rows++ = (uint32_t)(pla_first_step(steps, row) + step);
     }
     return PLA_OK;
 }

@@ -13,8 +13,13 @@ typedef struct pla_transform pla_transform;
 
 enum { PLA_UNKNOWN_LABEL = -1, PLA_NO_LABEL = -2 };
 
-/* A data set made ready for the network. It may point into the data set and the transform. */
+/* Where a sequence is among those of all bands, and where its answers start among theirs. */
 typedef struct {
+    size_t row, answer;
+} pla_example_place;
+
+/* A data set made ready for the network. It may point into the data set and the transform. */
+typedef struct pla_examples {
     pla_source inputs;
     pla_source targets;   /* labels (negative for a class that training never saw), or floats */
     const uint32_t *rows; /* [count]: the examples' rows in both sources, in the data set's order */
@@ -30,8 +35,18 @@ typedef struct {
     size_t windows;
     bool step_targets;
     bool generative; /* the net reads `targets`, which `shape` and `density` then describe */
+
+    /* With bands (bands.h), all the above describes one. The first has the most sequences, and the
+     * remarks of all. */
+    struct pla_examples *next;
+    const pla_example_place *places; /* for each sequence; NULL without bands */
     pla_arena memory;
 } pla_examples;
+
+/* For messages: which of all the sequences, from 1. */
+static inline size_t pla_row_number(const pla_examples *examples, size_t sequence) {
+    return (examples->places ? examples->places[sequence].row : sequence) + 1;
+}
 
 /* The real steps in a row of the sources, if they are sequences. */
 static inline size_t pla_example_length(const pla_examples *examples, size_t row) {
@@ -71,6 +86,8 @@ typedef struct {
     size_t window; /* longer sequences, with targets at each step, are cut to so many steps */
     /* A text becomes so many full streams, for training. With 0, each character comes once. */
     size_t streams;
+    size_t band_grain; /* unless it is 0, bands are allowed, and have this grain */
+    bool grain_may_go; /* `grain` gives way to that if the sequences are far shorter */
     bool keeps_unlabelled, keeps_weightless; /* such rows stay, though there are targets */
     bool keeps_gaps; /* a missing number, or a missing or unseen category, becomes NaN */
 } pla_apply_options;

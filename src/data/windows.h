@@ -30,6 +30,14 @@ static inline size_t pla_sequence_count(const pla_examples *examples) {
     return examples->count / examples->windows;
 }
 
+/* Those of all bands. */
+static inline size_t pla_all_sequences(const pla_examples *examples) {
+    size_t count = 0;
+    for (; examples; examples = examples->next)
+        count += pla_sequence_count(examples);
+    return count;
+}
+
 /* Writes each sequence's first window to the start of `order`. */
 void pla_list_sequences(const pla_examples *examples, uint32_t *order);
 

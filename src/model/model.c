@@ -90,6 +90,13 @@ pla_status pla_model_graph(const pla_model *model, pla_shape shape, pla_arena *m
                     cause.message);
 }
 
+size_t pla_least_padding(const pla_graph *graph, int least) {
+    for (int i = 0; i < graph->node_count; i++)
+        if (graph->nodes[i].shape.kind == PLA_SEQUENCE && graph->nodes[i].clock.reach >= least)
+            least = graph->nodes[i].clock.reach + 1;
+    return (size_t)least;
+}
+
 double pla_sample_floats(const pla_graph *graph) {
     double floats = 0;
     for (int site = 0; site < graph->site_count; site++) {

@@ -32,6 +32,10 @@ static inline bool pla_same_steps(pla_shape a, pla_shape b) {
     return a.width == b.width && a.ragged == b.ragged;
 }
 
+/* However short sequences are, each window of the net must fit in their padding. That takes so
+ * many steps, or `least` if that is more. */
+size_t pla_least_padding(const pla_graph *graph, int least);
+
 /* The floats that one sample takes in the layers of a graph. */
 double pla_sample_floats(const pla_graph *graph);
 

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "base/status.h"
+#include "data/bands.h"
 #include "data/windows.h"
 #include "generative/classify.h"
 #include "generative/settler.h"
@@ -37,13 +38,8 @@ struct pla_predictor {
     pla_settler *settler; /* of a generative model, in place of the plans */
 };
 
-/* However short the sequences are, each window of the net must fit in their padding. */
 static size_t find_grain(const pla_graph *graph) {
-    int grain = LEAST_GRAIN;
-    for (int i = 0; i < graph->node_count; i++)
-        if (graph->nodes[i].shape.kind == PLA_SEQUENCE && graph->nodes[i].clock.reach >= grain)
-            grain = graph->nodes[i].clock.reach + 1;
-    return graph->nodes->shape.ragged ? (size_t)grain : 0;
+    return graph->nodes->shape.ragged ? pla_least_padding(graph, LEAST_GRAIN) : 0;
 }
 
 pla_status pla_predictor_create(const pla_model *model, const pla_predict_options *options,
@@ -149,6 +145,8 @@ static bool deliver(destination *to, size_t row, const float *units) {
     size_t width = pla_model_outputs(to->model);
     if (examples->windows > 1)
         to->written = row * (size_t)examples->shape.width;
+    if (examples->places)
+        to->written = examples->places[row].answer;
     for (size_t step = 0; step < pla_example_targets(examples, row); step++) {
         double *outputs = to->outputs + (to->scorer ? 0 : to->written++ * width);
         if (!pla_interpret(to->model, units + step * (size_t)pla_model_units(to->model), outputs))
@@ -191,17 +189,15 @@ static pla_status run_in_order(const plan *chosen, const uint32_t *order, destin
             if (!deliver(to, feed.rows[i], feed.results + i * chosen->row_floats))
                 return PLA_FAIL(error, PLA_ERROR_DATA,
                                 "row %zu: its values are so large that the network overflows",
-                                done + 1);
+                                pla_row_number(examples, done));
         if (to->scorer)
             to->scorer->loss += loss;
     }
     return PLA_OK;
 }
 
-static pla_status run(pla_predictor *predictor, const pla_examples *examples, double *outputs,
-                      pla_scorer *scorer, pla_error *error) {
-    if (predictor->settler)
-        return pla_classify(predictor->settler, examples, outputs, scorer, error);
+static pla_status run_band(pla_predictor *predictor, const pla_examples *examples, double *outputs,
+                           pla_scorer *scorer, pla_error *error) {
     destination to = {predictor->model, examples, outputs, scorer, 0};
     const plan *chosen;
     PLA_TRY(choose_plan(predictor, examples, scorer != NULL, &chosen, error));
@@ -217,9 +213,25 @@ static pla_status run(pla_predictor *predictor, const pla_examples *examples, do
     return status;
 }
 
+static pla_status run(pla_predictor *predictor, const pla_examples *examples, double *outputs,
+                      pla_scorer *scorer, pla_error *error) {
+    if (predictor->settler)
+        return pla_classify(predictor->settler, examples, outputs, scorer, error);
+    for (const pla_examples *band = examples; band; band = band->next) {
+        if (scorer)
+            scorer->examples = band;
+        PLA_TRY(run_band(predictor, band, outputs, scorer, error));
+    }
+    if (scorer)
+        scorer->examples = examples; /* which has the remarks */
+    return PLA_OK;
+}
+
 pla_status pla_predictor_read(const pla_predictor *predictor, const pla_data *data,
                               bool with_targets, pla_examples *examples, pla_error *error) {
     pla_apply_options options = {with_targets, .grain = predictor->grain,
+                                 .band_grain =
+                                     pla_least_padding(&predictor->model->graph, PLA_BAND_GRAIN),
                                  .keeps_gaps = predictor->settler != NULL};
     return pla_transform_apply_with(predictor->model->transform, data, &options, examples, error);
 }

@@ -28,6 +28,8 @@ static pla_status mean_loss(pla_predictor *judge, const pla_examples *all, const
     some.rows = rows;
     some.count = count;
     some.windows = 1;
+    some.next = NULL;
+    some.places = NULL;
     pla_score score = {.loss = INFINITY};
     pla_status status = pla_evaluate_examples(judge, &some, &score, error);
     *loss = status == PLA_OK && score.rows == 0 ? 0 : score.loss;

@@ -9,21 +9,20 @@
 /* An epoch's order depends on the seed and its number alone. */
 void pla_order_rows(pla_trainer *trainer, size_t epoch) {
     const pla_train_options *options = &trainer->recipe.options;
-    pla_lesson *lesson = &trainer->lesson;
-    size_t rows = pla_sequence_count(&lesson->examples);
-    pla_list_sequences(&lesson->examples, lesson->order);
-    if (!options->in_order && lesson->batch < rows) { /* one batch sums the same in any order */
-        pla_random stream = pla_random_stream(options->seed, PLA_RANDOM_ORDER,
-                                              (uint32_t)(trainer->epochs_before + epoch));
-        pla_random_shuffle(&stream, lesson->order, rows);
-    }
-    pla_deal_windows(&lesson->examples, lesson->batch, lesson->order);
+    pla_random stream = pla_random_stream(options->seed, PLA_RANDOM_ORDER,
+                                          (uint32_t)(trainer->epochs_before + epoch));
+    pla_bands_order(&trainer->lesson.bands, options->in_order ? NULL : &stream);
+}
+
+static void rewind_epoch(pla_lesson *lesson) {
+    pla_bands_rewind(&lesson->bands);
+    lesson->epoch_rows = lesson->epoch_targets = 0;
 }
 
 static void start_epoch(pla_trainer *trainer) {
     pla_lesson *lesson = &trainer->lesson;
     pla_order_rows(trainer, ++lesson->progress.epoch);
-    lesson->epoch_rows = lesson->epoch_targets = 0;
+    rewind_epoch(lesson);
     lesson->epoch_loss = 0;
 }
 
@@ -52,34 +51,46 @@ double pla_next_scalars(const pla_trainer *trainer, size_t rows, float scalars[P
 
 /* Counts the next batch as done, and gives the targets in it. */
 static pla_batch take_batch(pla_lesson *lesson, size_t *targets) {
-    const pla_examples *examples = &lesson->examples;
-    pla_batch batch = pla_batch_at(examples, lesson->batch, lesson->epoch_rows);
-    *targets = examples->step_targets ? 0 : batch.rows;
-    for (size_t i = 0; examples->step_targets && i < batch.rows; i++)
-        *targets += pla_example_length(examples, lesson->order[lesson->epoch_rows + i]);
+    pla_batch batch = pla_take_batch(&lesson->bands, targets);
     lesson->epoch_rows += batch.rows;
     lesson->epoch_targets += *targets;
     return batch;
 }
 
 void pla_seek_in_epoch(pla_trainer *trainer, size_t steps) {
-    trainer->lesson.epoch_rows = trainer->lesson.epoch_targets = 0;
+    pla_lesson *lesson = &trainer->lesson;
+    rewind_epoch(lesson);
     while (steps-- > 0)
-        take_batch(&trainer->lesson, &(size_t){0});
+        take_batch(lesson, &(size_t){0});
+    if (lesson->bands.count > 1)
+        pla_use_plan(trainer, &pla_band_due(&lesson->bands)->plan);
 }
 
-/* Only the last batch of a feed may be short. */
-static pla_feed next_chunk(pla_trainer *trainer) {
+/* The lasting tensors go from one band's runner to the next through the trainer's memory. */
+static pla_status hand_over(pla_trainer *trainer, pla_error *error) {
+    const pla_step_plan *next = &pla_band_due(&trainer->lesson.bands)->plan;
+    if (!next->runner || next->runner == trainer->runner)
+        return PLA_OK;
+    PLA_TRY(trainer->runner->store(trainer->runner, error));
+    pla_use_plan(trainer, next);
+    return trainer->runner->load(trainer->runner, NULL, error);
+}
+
+/* A feed is of one band, and only its last batch may be short. */
+static pla_feed next_chunk(pla_trainer *trainer, const pla_band *band) {
     pla_lesson *lesson = &trainer->lesson;
-    pla_feed feed = {lesson->order + lesson->epoch_rows, .scalars = trainer->scalars[0]};
+    const pla_bands *bands = &lesson->bands;
+    pla_feed feed = {band->order + band->done, .scalars = trainer->scalars[0]};
     size_t steps = pla_steps_to_next_probe(trainer);
+    size_t planned = bands->count > 1 ? band->batch : trainer->planned_batch;
     steps = steps < trainer->chunk_steps ? steps : trainer->chunk_steps;
-    for (size_t i = 0; i < steps && lesson->epoch_rows < lesson->examples.count &&
-                       feed.count == i * trainer->planned_batch;
+    for (size_t i = 0; i < steps && lesson->epoch_rows < bands->rows &&
+                       pla_band_due(bands) == band && feed.count == i * planned;
          i++, lesson->progress.step++) {
         size_t targets;
         pla_batch batch = take_batch(lesson, &targets);
-        fill_scalars(trainer, targets, batch.carries, trainer->scalars[i]);
+        fill_scalars(trainer, targets > bands->usual_targets ? targets : bands->usual_targets,
+                     batch.carries, trainer->scalars[i]);
         feed.count += trainer->watched_rows = batch.rows;
     }
     return feed;
@@ -88,21 +99,25 @@ static pla_feed next_chunk(pla_trainer *trainer) {
 static pla_status run_chunk(pla_trainer *trainer, pla_error *error) {
     pla_lesson *lesson = &trainer->lesson;
     pla_progress *progress = &lesson->progress;
-    if (progress->epoch_ended)
+    if (progress->epoch_ended) {
         start_epoch(trainer);
+        PLA_TRY(hand_over(trainer, error));
+    }
     size_t before = lesson->epoch_targets;
-    pla_feed feed = next_chunk(trainer);
+    const pla_band *band = pla_band_due(&lesson->bands);
+    pla_feed feed = next_chunk(trainer, band);
     double loss = 0;
     PLA_TRY(trainer->runner->run(trainer->runner, &feed, &loss, error));
+    PLA_TRY(hand_over(trainer, error));
     lesson->epoch_loss += loss;
     progress->loss = lesson->epoch_loss / (double)lesson->epoch_targets;
-    progress->epoch_ended = lesson->epoch_rows == lesson->examples.count;
+    progress->epoch_ended = lesson->epoch_rows == lesson->bands.rows;
     progress->validation = NULL;
     if (trainer->step.has_own_loss) /* of which nothing tells the usual size */
         return isfinite(loss) ? PLA_OK : PLA_ERROR_DIVERGED;
     double targets = fmax(1, (double)(lesson->epoch_targets - before));
-    return pla_guard_check_loss(&trainer->guard, loss / targets / lesson->heaviest,
-                                &lesson->examples, feed.rows, feed.count, error);
+    return pla_guard_check_loss(&trainer->guard, loss / targets / lesson->heaviest, band->examples,
+                                feed.rows, feed.count, error);
 }
 
 /* Scores the epoch, and ends the run if patience has run out. */
@@ -142,12 +157,20 @@ static bool ask(pla_trainer *trainer, pla_progress_callback *callback, void *con
     return wanted;
 }
 
+static pla_status load_bands(pla_trainer *trainer, pla_error *error) {
+    const pla_bands *bands = &trainer->lesson.bands;
+    for (const pla_band *band = bands->items; band < bands->items + bands->count; band++) {
+        pla_runner *runner = bands->count > 1 ? band->plan.runner : trainer->runner;
+        PLA_TRY(runner->load(runner, band->sources, error));
+    }
+    return PLA_OK;
+}
+
 /* A trial, which is to be undone, leaves the checkpoint alone and is not observed. */
 static pla_status run_lesson(pla_trainer *trainer, bool is_trial, pla_progress_callback *callback,
                              void *context, pla_error *error) {
-    pla_runner *runner = trainer->runner;
     const pla_progress *progress = &trainer->lesson.progress;
-    PLA_TRY(runner->load(runner, trainer->lesson.sources, error));
+    PLA_TRY(load_bands(trainer, error));
     if (!is_trial)
         PLA_TRY(pla_observe_beginning(trainer, error));
     bool wanted = true;
@@ -156,16 +179,16 @@ static pla_status run_lesson(pla_trainer *trainer, bool is_trial, pla_progress_c
             pla_checkpoint_clear(&trainer->model->checkpoint);
         PLA_TRY(run_chunk(trainer, error));
         if (progress->epoch_ended && (callback || trainer->validation.predictor))
-            PLA_TRY(runner->store(runner, error));
+            PLA_TRY(trainer->runner->store(trainer->runner, error));
         if (progress->epoch_ended && trainer->validation.predictor)
             PLA_TRY(validate(trainer, error));
         if (!is_trial)
             PLA_TRY(pla_observe(trainer, error));
         wanted = ask(trainer, callback, context);
         if (callback && progress->epoch_ended) /* it may have changed the weights */
-            PLA_TRY(runner->load(runner, NULL, error));
+            PLA_TRY(trainer->runner->load(trainer->runner, NULL, error));
     }
-    PLA_TRY(runner->store(runner, error));
+    PLA_TRY(trainer->runner->store(trainer->runner, error));
     if (trainer->validation.best_epoch && progress->step == progress->steps) {
         pla_snapshot_restore(&trainer->validation.best);
         trainer->validation.best_epoch = 0;
@@ -222,7 +245,9 @@ static pla_status end_feed(pla_trainer *trainer, bool is_trial, pla_status statu
     }
     trainer->steps_before += lesson->progress.step;
     trainer->epochs_before++;
-    trainer->rows_before += lesson->epoch_rows / lesson->examples.windows;
+    for (size_t i = 0; i < lesson->bands.count; i++)
+        trainer->rows_before +=
+            lesson->bands.items[i].done / lesson->bands.items[i].examples->windows;
     PLA_TRY(pla_trainer_record(trainer, error));
     return status;
 }

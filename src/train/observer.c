@@ -95,6 +95,10 @@ size_t pla_trainer_readings(pla_trainer *trainer, const pla_reading **readings) 
 static pla_status trace(pla_trainer *trainer, const pla_lesson *lesson, char **text,
                         pla_error *error) {
     pla_sample sample = {lesson->sources, lesson->examples.rows, .count = lesson->examples.count};
+    if (lesson->bands.count > 1)
+        return PLA_FAIL(
+            error, PLA_ERROR_OPTION,
+            "these sequences differ too much in length to be traced: give some of them");
     if (lesson == &trainer->lesson) {
         size_t done = lesson->progress.epoch_ended ? 0 : lesson->epoch_rows;
         if (done == 0)
@@ -103,7 +107,7 @@ static pla_status trace(pla_trainer *trainer, const pla_lesson *lesson, char **t
         if (batch.carries)
             return PLA_FAIL(error, PLA_ERROR_OPTION,
                             "a step that goes on from the last cannot be traced");
-        sample.rows = lesson->order + done;
+        sample.rows = lesson->bands.items->order + done;
         sample.count = batch.rows;
     }
     for (size_t i = 0; lesson->examples.step_targets && i < sample.count; i++)

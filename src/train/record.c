@@ -41,7 +41,7 @@ pla_status pla_trainer_record(pla_trainer *trainer, pla_error *error) {
     json_t *record =
         trainer->fed
             ? pla_recipe_to_json(&trainer->recipe, trainer->rows_before, trainer->epochs_before)
-            : pla_recipe_to_json(&trainer->recipe, pla_sequence_count(&lesson->examples),
+            : pla_recipe_to_json(&trainer->recipe, pla_all_sequences(&lesson->examples),
                                  lesson->progress.epoch);
     double held_out = trainer->recipe.options.held_out;
     if (!record || !add_treatment(record, &trainer->recipe.options) ||

@@ -15,6 +15,28 @@ static bool take_over(pla_step *step, pla_shelf *shelf, const pla_shelf *old) {
     return true;
 }
 
+static pla_status share_tensors(pla_step *step, const pla_step *old, pla_error *error) {
+    if (take_over(step, &step->lasting, &old->lasting) &&
+        take_over(step, &step->watched, &old->watched))
+        return PLA_OK;
+    return PLA_FAIL(
+        error, PLA_ERROR_DATA,
+        "what the rule %s keeps depends on the sequences' length, which so cannot change",
+        step->brief.rule->info.name);
+}
+
+pla_status pla_write_sharing_step(const pla_trainer *trainer, pla_shape shape, pla_step *step,
+                                  pla_error *error) {
+    pla_brief brief = trainer->step.brief;
+    pla_graph *graph = pla_arena_array(&step->memory, 1, sizeof *graph);
+    if (!graph)
+        return PLA_OUT_OF_MEMORY(error);
+    PLA_TRY(pla_model_graph(trainer->model, shape, &step->memory, graph, error));
+    brief.graph = graph;
+    PLA_TRY(pla_step_write(step, &brief, error));
+    return share_tensors(step, &trainer->step, error);
+}
+
 static void retire(pla_trainer *trainer, pla_step *old) {
     if (!trainer->first_memory.blocks) {
         trainer->first_memory = old->memory;
@@ -40,12 +62,8 @@ pla_status pla_write_step_for(pla_trainer *trainer, pla_shape shape, pla_brief b
     pla_status status = pla_step_write(step, &brief, error);
     if (!old.brief.graph)
         return status;
-    if (status == PLA_OK && !(take_over(step, &step->lasting, &old.lasting) &&
-                              take_over(step, &step->watched, &old.watched)))
-        status = PLA_FAIL(
-            error, PLA_ERROR_DATA,
-            "what the rule %s keeps depends on the sequences' length, which so cannot change",
-            brief.rule->info.name);
+    if (status == PLA_OK)
+        status = share_tensors(step, &old, error);
     if (status == PLA_OK) {
         retire(trainer, &old);
         return PLA_OK;

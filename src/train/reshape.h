@@ -9,4 +9,9 @@
 pla_status pla_write_step_for(pla_trainer *trainer, pla_shape shape, pla_brief brief,
                               pla_error *error);
 
+/* Writes a further step for inputs of that shape, over the lasting tensors of the trainer's own.
+ * `step` starts as zeros, and is to be freed in any case. */
+pla_status pla_write_sharing_step(const pla_trainer *trainer, pla_shape shape, pla_step *step,
+                                  pla_error *error);
+
 #endif

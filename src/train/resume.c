@@ -52,14 +52,21 @@ static uint64_t mix_row(uint64_t hash, const pla_source *source, size_t row) {
 }
 
 /* Tells other data, or another split of it, by its size and some rows from all over it. */
-static fingerprint fingerprint_of(const pla_examples *examples) {
-    uint64_t hash = mix(0xCBF29CE484222325u, &(uint64_t){examples->count}, sizeof(uint64_t));
+static uint64_t mix_band(uint64_t hash, const pla_examples *examples) {
+    hash = mix(hash, &(uint64_t){examples->count}, sizeof(uint64_t));
     for (size_t i = 0; i < examples->count; i += examples->count / FINGERPRINTED_ROWS + 1) {
         hash = mix_row(hash, &examples->inputs, examples->rows[i]);
         hash = mix_row(hash, &examples->targets, examples->rows[i]);
         if (examples->weights)
             hash = mix(hash, &examples->weights[i], sizeof(double));
     }
+    return hash;
+}
+
+static fingerprint fingerprint_of(const pla_examples *examples) {
+    uint64_t hash = 0xCBF29CE484222325u;
+    for (; examples; examples = examples->next)
+        hash = mix_band(hash, examples);
     fingerprint print;
     (void)snprintf(print.text, sizeof print.text, "%016" PRIx64, hash);
     return print;
@@ -79,12 +86,14 @@ static void copy_values(const pla_view *to, const pla_view *from) {
                to->columns * sizeof(float));
 }
 
-void pla_hold_carried_states(pla_trainer *trainer, pla_program *planned) {
-    const pla_net *net = &trainer->step.net;
+pla_view *pla_hold_carried_states(pla_trainer *trainer, const pla_step *step,
+                                  pla_program *planned) {
+    const pla_net *net = &step->net;
     if (trainer->fed || !net->mode.carries_state || planned->out_of_memory)
-        return;
-    pla_view *view = trainer->carried =
-        pla_arena_array(&trainer->memory, (size_t)net->graph->node_count, sizeof *view);
+        return NULL;
+    pla_view *views =
+                 pla_arena_array(&trainer->memory, (size_t)net->graph->node_count, sizeof *views),
+             *view = views;
     planned->out_of_memory = !view;
     for (int node = 1; node < net->graph->node_count && !planned->out_of_memory; node++) {
         if (!net->carried[node])
@@ -93,12 +102,12 @@ void pla_hold_carried_states(pla_trainer *trainer, pla_program *planned) {
         size_t rows = (size_t)planned->batch, stride = (size_t)pla_stride(state->columns);
         state->lifetime = PLA_EXTERNAL;
         state->values = pla_arena_array(&trainer->memory, rows, stride * sizeof(float));
-        *view =
-            (pla_view){pla_arena_print(&trainer->memory, "state%td", view - trainer->carried + 1),
-                       state->values, rows, (size_t)state->columns, stride};
+        *view = (pla_view){pla_arena_print(&trainer->memory, "state%td", view - views + 1),
+                           state->values, rows, (size_t)state->columns, stride};
         planned->out_of_memory = !view->name || !view->values;
         view++;
     }
+    return views;
 }
 
 /* Those that the next step may go on from. */

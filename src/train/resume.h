@@ -5,9 +5,9 @@
 #include "train/trainer.h"
 
 /* In a run, puts the recurrent states that go from one window to the next into the trainer's
- * memory, where a checkpoint finds them. `planned` is the copy of the step that the runner will
- * get. */
-void pla_hold_carried_states(pla_trainer *trainer, pla_program *planned);
+ * memory, where a checkpoint finds them. `planned` is the copy of `step` that the runner will
+ * get. Returns their views, or NULL. */
+pla_view *pla_hold_carried_states(pla_trainer *trainer, const pla_step *step, pla_program *planned);
 
 /* Gives a new trainer all of the checkpoint that fits it (see `resume` in pla_train_options). */
 pla_status pla_trainer_resume(pla_trainer *trainer, pla_error *error);

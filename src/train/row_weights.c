@@ -21,31 +21,44 @@ static double weight_of(const pla_examples *examples, size_t example, const doub
     return class_sizes ? weight / class_sizes[label_of(examples, example)] : weight;
 }
 
-pla_status pla_weigh_rows(pla_examples *examples, pla_weighing weighing, pla_source *weights,
-                          double *heaviest, pla_error *error) {
-    pla_arena *memory = &examples->memory;
+static pla_status fill_source(pla_band *band, const double *class_weights, const double *sizes,
+                              double mean, pla_arena *memory, double *heaviest, pla_error *error) {
+    const pla_examples *examples = band->examples;
     float *values = pla_arena_array(memory, examples->targets.rows, sizeof *values);
-    double *sizes = weighing.balanced
-                        ? pla_arena_array(memory, examples->targets.columns, sizeof *sizes)
-                        : NULL;
-    if (!values || (weighing.balanced && !sizes))
+    if (!values)
         return PLA_OUT_OF_MEMORY(error);
-    for (size_t i = 0; sizes && i < examples->count; i++)
-        sizes[label_of(examples, i)] += own_weight(examples, i);
-    double mean = weighing.to_mean_one ? 0 : 1;
-    for (size_t i = 0; weighing.to_mean_one && i < examples->count; i++)
-        mean += weight_of(examples, i, weighing.class_weights, sizes) / (double)examples->count;
-    if (mean == 0)
-        return PLA_FAIL(error, PLA_ERROR_DATA,
-                        "the rows' weights, with their classes', are all zero");
     for (size_t i = 0; i < examples->count; i++) {
-        double weight = weight_of(examples, i, weighing.class_weights, sizes) / mean;
+        double weight = weight_of(examples, i, class_weights, sizes) / mean;
         if (!(weight <= FLT_MAX))
             return PLA_FAIL(error, PLA_ERROR_DATA,
                             "the rows' weights, with their classes', are too large");
         values[examples->rows[i]] = (float)weight;
         *heaviest = fmax(*heaviest, weight);
     }
-    *weights = (pla_source){PLA_SOURCE_FLOATS, values, examples->targets.rows, .columns = 1};
+    band->sources[PLA_SOURCE_WEIGHTS] =
+        (pla_source){PLA_SOURCE_FLOATS, values, examples->targets.rows, .columns = 1};
+    return PLA_OK;
+}
+
+pla_status pla_weigh_rows(pla_bands *bands, pla_weighing weighing, pla_arena *memory,
+                          double *heaviest, pla_error *error) {
+    const pla_examples *first = bands->items->examples;
+    double *sizes =
+        weighing.balanced ? pla_arena_array(memory, first->targets.columns, sizeof *sizes) : NULL;
+    if (weighing.balanced && !sizes)
+        return PLA_OUT_OF_MEMORY(error);
+    for (const pla_examples *own = first; sizes && own; own = own->next)
+        for (size_t i = 0; i < own->count; i++)
+            sizes[label_of(own, i)] += own_weight(own, i);
+    double mean = weighing.to_mean_one ? 0 : 1;
+    for (const pla_examples *own = first; weighing.to_mean_one && own; own = own->next)
+        for (size_t i = 0; i < own->count; i++)
+            mean += weight_of(own, i, weighing.class_weights, sizes) / (double)bands->rows;
+    if (mean == 0)
+        return PLA_FAIL(error, PLA_ERROR_DATA,
+                        "the rows' weights, with their classes', are all zero");
+    for (size_t i = 0; i < bands->count; i++)
+        PLA_TRY(fill_source(&bands->items[i], weighing.class_weights, sizes, mean, memory, heaviest,
+                            error));
     return PLA_OK;
 }

@@ -2,7 +2,7 @@
 #ifndef PLA_TRAIN_ROW_WEIGHTS_H
 #define PLA_TRAIN_ROW_WEIGHTS_H
 
-#include "data/transform.h"
+#include "train/bands.h"
 
 typedef struct {
     const double *class_weights; /* may be NULL */
@@ -11,9 +11,9 @@ typedef struct {
         to_mean_one; /* so that weighing leaves the learning rate alone; for all the data at once */
 } pla_weighing;
 
-/* Each example's own weight times that of its class, in the examples' memory. Raises `*heaviest` to
- * the largest. */
-pla_status pla_weigh_rows(pla_examples *examples, pla_weighing weighing, pla_source *weights,
+/* Gives each band a source, in `memory`, of each example's own weight times that of its class.
+ * Raises `*heaviest` to the largest. */
+pla_status pla_weigh_rows(pla_bands *bands, pla_weighing weighing, pla_arena *memory,
                           double *heaviest, pla_error *error);
 
 #endif

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "data/bands.h"
 #include "data/windows.h"
 #include "generative/defaults.h"
 #include "model/predictor.h"
@@ -145,8 +146,12 @@ static bool make_room_to_watch(pla_trainer *trainer, size_t batch) {
 }
 
 /* A step holds at least each layer's activity and its error. The runner checks the rest. */
-static pla_status check_room_for_batch(const pla_trainer *trainer, size_t batch, pla_error *error) {
-    double bytes = 2 * pla_sample_floats(trainer->step.brief.graph) * (double)batch * sizeof(float);
+static pla_status check_room_for_batch(const pla_trainer *trainer, const pla_step *step,
+                                       size_t batch, pla_error *error) {
+    if (batch > PLA_MOST_BATCH)
+        return PLA_FAIL(error, PLA_ERROR_OPTION, "a batch may have at most %d rows",
+                        PLA_MOST_BATCH);
+    double bytes = 2 * pla_sample_floats(step->brief.graph) * (double)batch * sizeof(float);
     if (bytes <= pla_machine_memory())
         return PLA_OK;
     return PLA_FAIL(error, PLA_ERROR_MEMORY,
@@ -154,6 +159,44 @@ static pla_status check_room_for_batch(const pla_trainer *trainer, size_t batch,
                     "%.3g GB, and the machine has %.3g; lower the batch%s",
                     batch, bytes / 1e9, pla_machine_memory() / 1e9,
                     pla_model_predicts_steps(trainer->model) ? " or the unroll" : "");
+}
+
+static pla_status plan_step(pla_trainer *trainer, const pla_step *step, size_t batch,
+                            double density, pla_step_plan *made, pla_error *error) {
+    pla_program program = pla_program_copy(&step->program, (int)batch);
+    if (!program.out_of_memory)
+        program.tensors[step->input].density = (float)density;
+    made->carried = pla_hold_carried_states(trainer, step, &program);
+    PLA_TRY(pla_runner_create(trainer->recipe.device, &program, trainer->recipe.most_threads,
+                              &made->runner, error));
+    made->chunk_steps =
+        (size_t)fmin(PLA_MOST_CHUNK_STEPS, ceil(CHUNK_SECONDS / made->runner->step_seconds));
+    return PLA_OK;
+}
+
+static pla_status plan_bands(pla_trainer *trainer, pla_error *error) {
+    pla_bands *bands = &trainer->lesson.bands;
+    pla_runner_free(trainer->runner);
+    trainer->runner = NULL;
+    trainer->planned_batch = 0;
+    for (pla_band *band = bands->items; band < bands->items + bands->count; band++) {
+        const pla_step *step = band == bands->items ? &trainer->step : &band->step;
+        if (band != bands->items)
+            PLA_TRY(pla_write_sharing_step(trainer, band->examples->shape, &band->step, error));
+        PLA_TRY(check_room_for_batch(trainer, step, band->batch, error));
+        PLA_TRY(plan_step(trainer, step, band->batch, band->examples->density, &band->plan, error));
+    }
+    pla_use_plan(trainer, &bands->items->plan);
+    trainer->recipe.options.threads = trainer->runner->threads;
+    return PLA_OK;
+}
+
+/* The plan of a single band stays, as it may serve the next lesson. */
+static void end_lesson(pla_trainer *trainer) {
+    if (trainer->lesson.bands.count > 1 && trainer->planned_batch == 0)
+        trainer->runner = NULL;
+    pla_bands_free(&trainer->lesson.bands);
+    pla_examples_free(&trainer->lesson.examples);
 }
 
 static pla_status plan(pla_trainer *trainer, pla_error *error) {
@@ -167,25 +210,17 @@ static pla_status plan(pla_trainer *trainer, pla_error *error) {
     if (trainer->runner && serves)
         return PLA_OK;
     size_t batch = serves ? trainer->planned_batch : lesson->batch; /* a checkpoint's may serve */
-    if (batch > PLA_MOST_BATCH)
-        return PLA_FAIL(error, PLA_ERROR_OPTION, "a batch may have at most %d rows",
-                        PLA_MOST_BATCH);
-    PLA_TRY(check_room_for_batch(trainer, batch, error));
+    PLA_TRY(check_room_for_batch(trainer, &trainer->step, batch, error));
     pla_runner_free(trainer->runner);
     trainer->runner = NULL;
     if (!make_room_to_watch(trainer, batch))
         return PLA_OUT_OF_MEMORY(error);
-    pla_program program = pla_program_copy(&trainer->step.program, (int)batch);
-    if (!program.out_of_memory)
-        program.tensors[trainer->step.input].density = (float)lesson->examples.density;
-    pla_hold_carried_states(trainer, &program);
-    PLA_TRY(pla_runner_create(trainer->recipe.device, &program, trainer->recipe.most_threads,
-                              &trainer->runner, error));
+    pla_step_plan made;
+    PLA_TRY(plan_step(trainer, &trainer->step, batch, lesson->examples.density, &made, error));
+    pla_use_plan(trainer, &made);
     trainer->planned_batch = batch;
     trainer->planned_sparse = sparse;
     trainer->recipe.options.threads = trainer->runner->threads;
-    trainer->chunk_steps =
-        (size_t)fmin(PLA_MOST_CHUNK_STEPS, ceil(CHUNK_SECONDS / trainer->runner->step_seconds));
     return PLA_OK;
 }
 
@@ -200,15 +235,16 @@ static pla_status check_labels(const pla_examples *examples, bool text, pla_erro
                                        "as its first text lacked them")
                             : PLA_FAIL(error, PLA_ERROR_DATA,
                                        "row %zu has a label that is not among the model's classes",
-                                       i / examples->windows + 1);
+                                       pla_row_number(examples, i / examples->windows));
     }
     return PLA_OK;
 }
 
 /* Once there is a step for ragged sequences, shorter ones are padded to fit it, and longer ones to
- * a multiple. So few feeds need a new step. */
-pla_status pla_lesson_read(const pla_trainer *trainer, const pla_data *data, pla_lesson *lesson,
-                           pla_error *error) {
+ * a multiple. So few feeds need a new step. Only an epoch can have bands, and not if it is watched,
+ * as what is watched has one shape. */
+static pla_status read_lesson(const pla_trainer *trainer, const pla_data *data, bool is_epoch,
+                              pla_lesson *lesson, pla_error *error) {
     const pla_train_options *options = &trainer->recipe.options;
     pla_apply_options cutting = {true, .window = options->unroll,
                                  .streams = options->batch ? options->batch : USUAL_STREAMS,
@@ -217,12 +253,21 @@ pla_status pla_lesson_read(const pla_trainer *trainer, const pla_data *data, pla
         cutting.grain = (size_t)written_shape(trainer).width;
     if (cutting.window && cutting.grain > cutting.window)
         cutting.grain = cutting.window;
+    cutting.grain_may_go = is_epoch && !options->watch;
+    if (cutting.grain_may_go)
+        cutting.band_grain = pla_least_padding(&trainer->model->graph, PLA_BAND_GRAIN);
     pla_examples *examples = &lesson->examples;
-    pla_examples_free(examples);
     PLA_TRY(pla_transform_apply_with(trainer->model->transform, data, &cutting, examples, error));
     if (examples->count == 0)
         return PLA_FAIL(error, PLA_ERROR_DATA, "no row has a target to learn from");
-    return check_labels(examples, learns_text(trainer), error);
+    for (const pla_examples *band = examples; band; band = band->next)
+        PLA_TRY(check_labels(band, learns_text(trainer), error));
+    return PLA_OK;
+}
+
+pla_status pla_lesson_read(const pla_trainer *trainer, const pla_data *data, pla_lesson *lesson,
+                           pla_error *error) {
+    return read_lesson(trainer, data, false, lesson, error);
 }
 
 pla_status pla_lesson_fill_sources(const pla_trainer *trainer, pla_lesson *lesson,
@@ -237,47 +282,45 @@ pla_status pla_lesson_fill_sources(const pla_trainer *trainer, pla_lesson *lesso
         return PLA_FAIL(error, PLA_ERROR_DATA,
                         "these sequences do not fit the %d steps of those last trained on",
                         written_shape(trainer).width);
-    pla_example_sources(examples, lesson->sources);
+    pla_bands *bands = &lesson->bands;
+    if (!pla_bands_start(bands, examples, lesson->batch ? lesson->batch : examples->count))
+        return PLA_OUT_OF_MEMORY(error);
+    lesson->sources = bands->items->sources;
     const pla_train_options *options = &trainer->recipe.options;
     if (options->crop || options->flip)
-        lesson->sources[PLA_SOURCE_INPUTS].jitter = (pla_jitter){
+        bands->items->sources[PLA_SOURCE_INPUTS].jitter = (pla_jitter){
             shape.height, shape.width, shape.channels, (int)options->crop, options->flip};
     pla_weighing weighing = {trainer->class_weights, trainer->recipe.options.balanced,
                              .to_mean_one = !trainer->fed};
     lesson->heaviest = 1;
     if (trainer->step.row_weights)
-        PLA_TRY(pla_weigh_rows(examples, weighing, &lesson->sources[PLA_SOURCE_WEIGHTS],
-                               &lesson->heaviest, error));
+        PLA_TRY(pla_weigh_rows(bands, weighing, &examples->memory, &lesson->heaviest, error));
     return PLA_OK;
 }
 
 static pla_status start_lesson(pla_trainer *trainer, size_t batch, size_t epochs,
                                pla_error *error) {
     pla_lesson *lesson = &trainer->lesson;
-    pla_examples *examples = &lesson->examples;
-    PLA_TRY(pla_lesson_fill_sources(trainer, lesson, error));
-    lesson->order = pla_arena_array(&examples->memory, examples->count, sizeof *lesson->order);
-    if (!lesson->order)
-        return PLA_OUT_OF_MEMORY(error);
     lesson->batch = batch;
-    size_t groups = (pla_sequence_count(examples) + batch - 1) / batch;
+    PLA_TRY(pla_lesson_fill_sources(trainer, lesson, error));
     lesson->progress = (pla_progress){
-        .epochs = epochs, .steps = epochs * groups * examples->windows, .epoch_ended = true};
+        .epochs = epochs, .steps = epochs * lesson->bands.epoch_steps, .epoch_ended = true};
     pla_snapshot_take(&trainer->before);
     if (trainer->fed && !trainer->observer.has_begun)
         pla_snapshot_take(&trainer->first);
-    return plan(trainer, error);
+    return lesson->bands.count > 1 ? plan_bands(trainer, error) : plan(trainer, error);
 }
 
 /* A text was cut into as many streams as a batch has rows. */
 static size_t choose_batch(const pla_trainer *trainer) {
-    size_t rows = pla_sequence_count(&trainer->lesson.examples);
+    size_t rows = pla_all_sequences(&trainer->lesson.examples);
     return learns_text(trainer) ? rows : pla_recipe_batch(&trainer->recipe, rows);
 }
 
 pla_status pla_trainer_take_up(pla_trainer *trainer, const pla_data *data, pla_feed_mode mode,
                                pla_error *error) {
-    PLA_TRY(pla_lesson_read(trainer, data, &trainer->lesson, error));
+    end_lesson(trainer);
+    PLA_TRY(read_lesson(trainer, data, mode == PLA_FEED_EPOCH, &trainer->lesson, error));
     pla_examples *examples = &trainer->lesson.examples;
     if (!pla_same_steps(examples->shape, written_shape(trainer)))
         PLA_TRY(write_step(trainer, examples->shape, error));
@@ -338,7 +381,7 @@ static pla_status prepare(pla_trainer *trainer, const pla_data *data,
     PLA_TRY(read_class_weights(trainer, options, error));
     PLA_TRY(prepare_validation(trainer, error));
     if (data)
-        PLA_TRY(pla_lesson_read(trainer, data, &trainer->lesson, error));
+        PLA_TRY(read_lesson(trainer, data, true, &trainer->lesson, error));
     PLA_TRY(copy_frozen(trainer, options->frozen, error));
     PLA_TRY(write_step(trainer,
                        data ? trainer->lesson.examples.shape : trainer->model->graph.nodes->shape,
@@ -349,7 +392,10 @@ static pla_status prepare(pla_trainer *trainer, const pla_data *data,
         return PLA_OK;
     }
     recipe->options.batch = choose_batch(trainer);
-    pla_recipe_fit(recipe, trainer->lesson.examples.count);
+    size_t rows = 0;
+    for (const pla_examples *band = &trainer->lesson.examples; band; band = band->next)
+        rows += band->count;
+    pla_recipe_fit(recipe, rows);
     return start_lesson(trainer, recipe->options.batch, recipe->options.epochs, error);
 }
 
@@ -398,12 +444,12 @@ bool pla_trainer_tensor(pla_trainer *trainer, size_t index, pla_view *view) {
 void pla_trainer_free(pla_trainer *trainer) {
     if (!trainer)
         return;
+    end_lesson(trainer);
     pla_runner_free(trainer->runner);
     pla_observer_free(&trainer->observer);
     pla_guard_free(&trainer->guard);
     pla_predictor_free(trainer->validation.predictor);
     pla_examples_free(&trainer->validation.examples);
-    pla_examples_free(&trainer->lesson.examples);
     pla_step_free(&trainer->step);
     pla_arena_free(&trainer->first_memory);
     pla_arena_free(&trainer->memory);

@@ -3,6 +3,7 @@
 #define PLA_TRAIN_TRAINER_H
 
 #include "rules/step.h"
+#include "train/bands.h"
 #include "train/guard.h"
 #include "train/observer.h"
 #include "train/recipe.h"
@@ -13,8 +14,8 @@ enum { PLA_MOST_CHUNK_STEPS = 1024, PLA_MOST_BATCH = 1 << 24 };
 /* The rows being learned: all the data of a run, or that of one feed. */
 typedef struct {
     pla_examples examples;
-    pla_source sources[PLA_SOURCE_COUNT];
-    uint32_t *order; /* [examples.count] */
+    pla_bands bands;
+    const pla_source *sources; /* those of the first band, which probes look at */
     size_t batch;
     pla_progress progress;
     double heaviest;                  /* the largest weight of a row, or 1 */
@@ -43,11 +44,13 @@ struct pla_trainer {
     pla_arena
         first_memory; /* of the first step, once there is another: it has the lasting tensors */
 
+    /* See pla_step_plan. If the lesson has several bands, these are lent by the one that is due,
+     * and `planned_batch` is 0. */
     pla_runner *runner;
-    pla_view *carried; /* see pla_hold_carried_states; one without a name ends them */
+    pla_view *carried;
+    size_t chunk_steps;
     size_t planned_batch, watched_room, watched_rows;
     bool planned_sparse;
-    size_t chunk_steps; /* between two looks at the loss */
     float scalars[PLA_MOST_CHUNK_STEPS][PLA_FED_SCALARS];
 
     pla_lesson lesson;
@@ -69,6 +72,12 @@ pla_status pla_lesson_fill_sources(const pla_trainer *trainer, pla_lesson *lesso
 /* Makes `data` the lesson of one feed, and plans the step for it. */
 pla_status pla_trainer_take_up(pla_trainer *trainer, const pla_data *data, pla_feed_mode mode,
                                pla_error *error);
+
+static inline void pla_use_plan(pla_trainer *trainer, const pla_step_plan *plan) {
+    trainer->runner = plan->runner;
+    trainer->carried = plan->carried;
+    trainer->chunk_steps = plan->chunk_steps;
+}
 
 /* A feed's steps move into `steps_before` as it returns. */
 static inline size_t pla_steps_done(const pla_trainer *trainer) {

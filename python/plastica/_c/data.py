@@ -57,6 +57,16 @@ class TableColumn(Structure):
 PROTOTYPES: dict[str, tuple[Any, ...]] = {
     "data_from_arrays": (c_int, POINTER(Array), POINTER(Array), NEW, ERROR),
     "data_set_shape": (c_int, HANDLE, POINTER(ShapeOptions), ERROR),
+    "data_from_sequences": (
+        c_int,
+        POINTER(Array),
+        c_size_t,
+        POINTER(Array),
+        POINTER(ShapeOptions),
+        NEW,
+        ERROR,
+    ),
+    "data_set_step_targets": (c_int, HANDLE, POINTER(Array), ERROR),
     "data_from_texts": (c_int, POINTER(c_char_p), c_size_t, POINTER(Array), NEW, ERROR),
     "data_from_text": (c_int, c_char_p, NEW, ERROR),
     "data_from_table": (c_int, POINTER(TableColumn), c_size_t, c_size_t, c_size_t, NEW, ERROR),
