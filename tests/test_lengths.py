@@ -186,6 +186,14 @@ def test_a_stream_goes_on_from_a_pickle():
     assert_same(model, copy)
 
 
+def test_a_probe_takes_any_lengths_and_does_not_depend_on_their_padding():
+    rows = ragged([2, 7, 5])
+    targets = [row[:, 0] for row in rows]
+    short, long = (Network((n, 2), 1, net="gru 3", rule="pc", each_step=True) for n in (3, 40))
+    energies = [net.probe(rows, targets).series("energy") for net in (short, long)]
+    np.testing.assert_allclose(*energies, rtol=1e-4)
+
+
 ONE_LONG_ROW = """
 import resource, numpy as np, plastica
 lengths = [10] * 20_000 + [20_000]

@@ -44,9 +44,12 @@ static double fill_scalars(const pla_trainer *trainer, size_t targets, bool carr
     return rate;
 }
 
-double pla_next_scalars(const pla_trainer *trainer, size_t rows, float scalars[PLA_FED_SCALARS]) {
-    int steps = pla_positions(pla_output_node(trainer->step.brief.graph)->shape);
-    return fill_scalars(trainer, rows * (size_t)steps, false, scalars);
+double pla_next_scalars(const pla_trainer *trainer, const pla_examples *examples,
+                        pla_sample *sample) {
+    size_t targets = 0;
+    for (size_t i = 0; i < sample->count; i++)
+        targets += pla_example_targets(examples, sample->rows[i]);
+    return fill_scalars(trainer, targets, false, sample->scalars);
 }
 
 /* Counts the next batch as done, and gives the targets in it. */

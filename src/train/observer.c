@@ -2,7 +2,7 @@
 
 #include "data/windows.h"
 #include "probes/trace.h"
-#include "train/trainer.h"
+#include "train/reshape.h"
 
 /* A probe takes as many rows as have that many numbers in all layers, within these bounds. */
 enum { PROBED_NUMBERS = 1 << 20, LEAST_PROBED_ROWS = 16, PROBED_ROWS = 256 };
@@ -25,7 +25,7 @@ static pla_sample spread_sample(const pla_trainer *trainer, const pla_lesson *le
     pla_sample sample = {lesson->sources, rows, .count = least(most, examples->count)};
     for (size_t i = 0; i < sample.count; i++)
         rows[i] = examples->rows[row_of_stretch(i, sample.count, examples->count)];
-    pla_next_scalars(trainer, sample.count, sample.scalars);
+    pla_next_scalars(trainer, examples, &sample);
     return sample;
 }
 
@@ -44,43 +44,66 @@ static size_t rows_to_probe(const pla_graph *graph) {
 
 /* ---- Probes ---- */
 
-static pla_status probe(pla_trainer *trainer, const pla_lesson *lesson, pla_error *error) {
-    pla_observer *observer = &trainer->observer;
-    if (!observer->prober) {
-        pla_status status = pla_prober_create(&trainer->step, &observer->prober, error);
+/* What a probe or a trace looks at: the trainer's lesson and step, or others that it then owns. */
+typedef struct {
+    const pla_lesson *lesson;
+    const pla_step *step;
+    pla_lesson other_lesson;
+    pla_step other_step; /* for sequences of another length */
+    pla_prober *other_prober;
+} subject;
+
+static pla_status probe_with(pla_trainer *trainer, const pla_lesson *lesson, const pla_step *step,
+                             pla_prober **prober, pla_error *error) {
+    if (!*prober) {
+        pla_status status = pla_prober_create(step, prober, error);
         if (status != PLA_OK) {
-            pla_prober_free(observer->prober);
-            observer->prober = NULL;
+            pla_prober_free(*prober);
+            *prober = NULL;
             return status;
         }
     }
     uint32_t rows[PROBED_ROWS];
-    pla_sample sample =
-        spread_sample(trainer, lesson, rows, rows_to_probe(trainer->step.brief.graph));
-    return pla_probe(observer->prober, &sample, pla_steps_done(trainer), &observer->readings,
-                     error);
+    pla_sample sample = spread_sample(trainer, lesson, rows, rows_to_probe(step->brief.graph));
+    return pla_probe(*prober, &sample, pla_steps_done(trainer), &trainer->observer.readings, error);
 }
 
-/* `*lesson` is `other`, which is to be freed in any case; or if `data` is NULL, the trainer's. */
-static pla_status choose_lesson(pla_trainer *trainer, const pla_data *data, pla_lesson *other,
-                                const pla_lesson **lesson, pla_error *error) {
-    *lesson = data ? other : &trainer->lesson;
+static pla_status probe(pla_trainer *trainer, pla_error *error) {
+    return probe_with(trainer, &trainer->lesson, &trainer->step, &trainer->observer.prober, error);
+}
+
+/* The trainer's own, if `data` is NULL. It is to be freed in any case. */
+static pla_status choose_subject(pla_trainer *trainer, const pla_data *data, subject *chosen,
+                                 pla_error *error) {
+    pla_lesson *other = &chosen->other_lesson;
+    *chosen = (subject){data ? other : &trainer->lesson, .step = &trainer->step};
     if (!data && trainer->fed && !trainer->in_callback)
         return PLA_FAIL(error, PLA_ERROR_OPTION, "this trainer has no data of its own: give some");
     PLA_TRY(pla_bring_up_to_date(trainer, error));
     if (!data)
         return PLA_OK;
     PLA_TRY(pla_lesson_read(trainer, data, other, error));
-    return pla_lesson_fill_sources(trainer, other, error);
+    PLA_TRY(pla_lesson_fill_sources(trainer, other, error));
+    if (pla_same_steps(other->examples.shape, trainer->step.brief.graph->nodes->shape))
+        return PLA_OK;
+    chosen->step = &chosen->other_step;
+    return pla_write_sharing_step(trainer, other->examples.shape, &chosen->other_step, error);
+}
+
+static void free_subject(subject *chosen) {
+    pla_prober_free(chosen->other_prober);
+    pla_step_free(&chosen->other_step);
+    pla_examples_free(&chosen->other_lesson.examples);
 }
 
 pla_status pla_trainer_probe(pla_trainer *trainer, const pla_data *data, pla_error *error) {
-    pla_lesson other = {0};
-    const pla_lesson *lesson;
-    pla_status status = choose_lesson(trainer, data, &other, &lesson, error);
+    subject chosen;
+    pla_status status = choose_subject(trainer, data, &chosen, error);
+    pla_prober **prober =
+        chosen.step == &trainer->step ? &trainer->observer.prober : &chosen.other_prober;
     if (status == PLA_OK)
-        status = probe(trainer, lesson, error);
-    pla_examples_free(&other.examples);
+        status = probe_with(trainer, chosen.lesson, chosen.step, prober, error);
+    free_subject(&chosen);
     return status;
 }
 
@@ -92,8 +115,9 @@ size_t pla_trainer_readings(pla_trainer *trainer, const pla_reading **readings) 
     return count;
 }
 
-static pla_status trace(pla_trainer *trainer, const pla_lesson *lesson, char **text,
+static pla_status trace(pla_trainer *trainer, const subject *chosen, char **text,
                         pla_error *error) {
+    const pla_lesson *lesson = chosen->lesson;
     pla_sample sample = {lesson->sources, lesson->examples.rows, .count = lesson->examples.count};
     if (lesson->bands.count > 1)
         return PLA_FAIL(
@@ -116,19 +140,18 @@ static pla_status trace(pla_trainer *trainer, const pla_lesson *lesson, char **t
             return PLA_FAIL(
                 error, PLA_ERROR_OPTION,
                 "sequences with a target at each step must be equally long to be traced");
-    double rate = pla_next_scalars(trainer, sample.count, sample.scalars);
-    return pla_trace(&trainer->step, &sample, rate, text, error);
+    double rate = pla_next_scalars(trainer, &lesson->examples, &sample);
+    return pla_trace(chosen->step, &sample, rate, text, error);
 }
 
 pla_status pla_trainer_trace(pla_trainer *trainer, const pla_data *data, char **text,
                              pla_error *error) {
     *text = NULL;
-    pla_lesson other = {0};
-    const pla_lesson *lesson;
-    pla_status status = choose_lesson(trainer, data, &other, &lesson, error);
+    subject chosen;
+    pla_status status = choose_subject(trainer, data, &chosen, error);
     if (status == PLA_OK)
-        status = trace(trainer, lesson, text, error);
-    pla_examples_free(&other.examples);
+        status = trace(trainer, &chosen, text, error);
+    free_subject(&chosen);
     return status;
 }
 
@@ -139,7 +162,7 @@ pla_status pla_observe_beginning(pla_trainer *trainer, pla_error *error) {
         return PLA_OK;
     PLA_TRY(pla_health_start(trainer, error));
     trainer->observer.has_begun = true;
-    return trainer->recipe.options.probes ? probe(trainer, &trainer->lesson, error) : PLA_OK;
+    return trainer->recipe.options.probes ? probe(trainer, error) : PLA_OK;
 }
 
 size_t pla_steps_to_next_probe(const pla_trainer *trainer) {
@@ -162,7 +185,7 @@ pla_status pla_observe(pla_trainer *trainer, pla_error *error) {
     if (!options->probes || !is_due)
         return PLA_OK;
     PLA_TRY(trainer->runner->store(trainer->runner, error));
-    return probe(trainer, &trainer->lesson, error);
+    return probe(trainer, error);
 }
 
 void pla_observer_restart(pla_observer *observer) {

@@ -267,7 +267,7 @@ static pla_status read_lesson(const pla_trainer *trainer, const pla_data *data, 
 
 pla_status pla_lesson_read(const pla_trainer *trainer, const pla_data *data, pla_lesson *lesson,
                            pla_error *error) {
-    return read_lesson(trainer, data, false, lesson, error);
+    return read_lesson(trainer, data, true, lesson, error);
 }
 
 pla_status pla_lesson_fill_sources(const pla_trainer *trainer, pla_lesson *lesson,
@@ -278,10 +278,6 @@ pla_status pla_lesson_fill_sources(const pla_trainer *trainer, pla_lesson *lesso
                         "%s cannot weigh rows or classes, as it does not take the model's loss",
                         trainer->recipe.rule.info.name);
     pla_shape shape = examples->shape;
-    if (!pla_same_steps(shape, written_shape(trainer)))
-        return PLA_FAIL(error, PLA_ERROR_DATA,
-                        "these sequences do not fit the %d steps of those last trained on",
-                        written_shape(trainer).width);
     pla_bands *bands = &lesson->bands;
     if (!pla_bands_start(bands, examples, lesson->batch ? lesson->batch : examples->count))
         return PLA_OUT_OF_MEMORY(error);
@@ -381,7 +377,7 @@ static pla_status prepare(pla_trainer *trainer, const pla_data *data,
     PLA_TRY(read_class_weights(trainer, options, error));
     PLA_TRY(prepare_validation(trainer, error));
     if (data)
-        PLA_TRY(read_lesson(trainer, data, true, &trainer->lesson, error));
+        PLA_TRY(pla_lesson_read(trainer, data, &trainer->lesson, error));
     PLA_TRY(copy_frozen(trainer, options->frozen, error));
     PLA_TRY(write_step(trainer,
                        data ? trainer->lesson.examples.shape : trainer->model->graph.nodes->shape,

@@ -90,9 +90,10 @@ void pla_order_rows(pla_trainer *trainer, size_t epoch);
 /* Moves the lesson to where so many steps of the running epoch leave it. */
 void pla_seek_in_epoch(pla_trainer *trainer, size_t steps);
 
-/* What the next step is fed, on a batch of `rows` that start their sequences. Returns its learning
- * rate. */
-double pla_next_scalars(const pla_trainer *trainer, size_t rows, float scalars[PLA_FED_SCALARS]);
+/* Fills in what the next step would be fed, on a sample of these examples that start their
+ * sequences. Returns its learning rate. */
+double pla_next_scalars(const pla_trainer *trainer, const pla_examples *examples,
+                        pla_sample *sample);
 
 /* Makes the lasting tensors current, also for a progress callback in the middle of an epoch. */
 pla_status pla_bring_up_to_date(pla_trainer *trainer, pla_error *error);
