@@ -113,6 +113,11 @@ def test_hidden_gives_way_only_where_dense_layers_cannot_read_a_row(X, hidden, f
     assert model._model.describe()["net"].startswith(first)
 
 
+def test_a_stream_of_sequences_gets_a_net_for_any_length():
+    model = Classifier().partial_fit(ragged([3, 3]), [0, 1])
+    assert model._model.describe()["net"].startswith("lstm")
+
+
 def test_a_net_for_one_length_refuses_another():
     X = np.stack(ragged([6] * 8))
     model = Regressor(net="flatten, dense 4, relu", epochs=1).fit(X, np.arange(8.0))

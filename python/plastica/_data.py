@@ -197,11 +197,10 @@ class Data(Handle):
         weights: ArrayLike | None = None,
         layout: str | None = None,
     ) -> None:
-        self.has_shape = has_shape(inputs, layout)
-        self._is_text = isinstance(inputs, str) or layout == "texts" or is_texts(inputs)
+        self._has_shape = has_shape(inputs, layout)
         if isinstance(inputs, str):
             call(lib.data_from_text, encode(inputs), self._own(lib.data_free))
-        elif is_table(inputs) and not self.has_shape:
+        elif is_table(inputs) and not self._has_shape:
             self._copy_table(inputs, targets)
         elif isinstance(targets, Labels):
             self._wrap(inputs, targets.indices, layout)
@@ -211,11 +210,6 @@ class Data(Handle):
             self._wrap(inputs, targets, layout)
         if weights is not None:
             self._set_weights(weights)
-
-    @property
-    def needs_steps(self) -> bool:
-        """Whether dense layers cannot read a whole row: it is a text, or the lengths differ."""
-        return self._is_text or (self.has_shape and len(np.unique(self.lengths())) > 1)
 
     def lengths(self) -> Lengths:
         """The steps in each sequence."""
@@ -229,8 +223,6 @@ class Data(Handle):
         training, held_out = parts = [type(self).__new__(type(self)) for _ in range(2)]
         pointers = [part._own(lib.data_free, borrowed=self) for part in parts]
         call(lib.data_split, self, task, share, seed, *pointers)
-        for part in parts:
-            part.has_shape, part._is_text = self.has_shape, self._is_text
         return training, held_out if held_out._as_parameter_ else None
 
     def _copy_table(self, inputs: Any, targets: Any) -> None:
@@ -253,7 +245,7 @@ class Data(Handle):
             self._copy_texts(_checked_texts(inputs), targets)
         elif layout == "texts":
             raise ValueError("texts must be a list, a Series or one column of strings")
-        elif not self.has_shape:
+        elif not self._has_shape:
             self._wrap_arrays(inputs, targets)
         elif is_ragged(inputs):
             self._join_sequences(inputs, targets, layout)

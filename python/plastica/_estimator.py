@@ -207,8 +207,13 @@ class Estimator(BaseEstimator, metaclass=ABCMeta):  # type: ignore[misc]
         return training, validation
 
     def _new_model(self, data: Data, seed: int, **options: Any) -> Model:
-        options |= _parameters.model_options(self._settings(), data.needs_steps)
-        return Model(data, task=self._task, seed=seed, **options)
+        """The default `hidden` gives way to the usual net where it could not read a whole row."""
+        settings = self._settings()
+        options |= {"task": self._task, "seed": seed}
+        model = Model(data, **options, **_parameters.model_options(settings))
+        if _parameters.has_default_layers(settings) and model.takes_any_length():
+            return Model(data, **options, **_parameters.model_options(settings | {"hidden": None}))
+        return model
 
     def _train_options(self) -> dict[str, Any]:
         return _parameters.train_options(self._settings()) | _parameters.probe_options(self.probes)

@@ -85,6 +85,12 @@ class Model:
         finally:
             free(text)
 
+    def takes_any_length(self) -> bool:
+        """Whether it is for texts, or for sequences that were not seen to have one length."""
+        if self.layout.startswith(("columns", "pictures")):
+            return False
+        return self.layout.startswith("text") or self.describe()["transform"]["inputs"]["ragged"]
+
     def tensors(self) -> dict[str, Floats]:
         """Writable views of the weights, by name."""
         return tensors_of(self._handle, lib.model_tensor)

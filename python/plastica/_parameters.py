@@ -103,11 +103,13 @@ def _default_net(rule: object) -> str | None:
     return None if net is None else decode(net)
 
 
-def model_options(parameters: Parameters, needs_steps: bool = False) -> dict[str, Any]:
-    """With `needs_steps`, the default `hidden` gives way to the usual net for sequences."""
-    hidden, activation = parameters["hidden"], parameters["activation"]
-    untouched = isinstance(hidden, tuple) and hidden == DEFAULT_HIDDEN and activation is None
-    net = _net(parameters["net"], None if needs_steps and untouched else hidden, activation)
+def has_default_layers(parameters: Parameters) -> bool:
+    hidden, others = parameters["hidden"], (parameters["net"], parameters["activation"])
+    return isinstance(hidden, tuple) and hidden == DEFAULT_HIDDEN and others == (None, None)
+
+
+def model_options(parameters: Parameters) -> dict[str, Any]:
+    net = _net(parameters["net"], parameters["hidden"], parameters["activation"])
     return {
         "net": _default_net(parameters.get("rule")) if net is None else net,
         "loss": parameters["loss"],

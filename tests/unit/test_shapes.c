@@ -46,6 +46,34 @@ static void planes_are_interleaved_and_scaled_by_channel(void **state) {
     release(&got);
 }
 
+static void unpadded_sequences_go_in_bands(void **state) {
+    (void)state;
+    enum { ROWS = 8, LONG = 100, STEPS = LONG + ROWS - 1 };
+    size_t lengths[ROWS] = {1, 1, LONG, 1, 1, 1, 1, 1};
+    int32_t symbols[STEPS];
+    for (int32_t i = 0; i < STEPS; i++)
+        symbols[i] = i % 3;
+    pla_array steps = {symbols, PLA_INT32, STEPS, 1}, too_few = {symbols, PLA_INT32, STEPS - 1, 1};
+    pla_shape_options options = {.layout = "symbols", .lengths = lengths};
+    pla_data *data;
+    REFUSED(pla_data_from_sequences(&too_few, ROWS, NULL, &options, &data, &error), "add up");
+    REFUSED(pla_data_from_sequences(&steps, ROWS - 1, NULL, &options, &data, &error), "add up");
+    MUST(pla_data_from_sequences(&steps, ROWS, NULL, &options, &data, &error));
+    REFUSED(pla_data_set_step_targets(data, &too_few, &error), "107 steps but 106");
+    MUST(pla_data_set_step_targets(data, &steps, &error));
+    fitted got = fit(data, PLA_TASK_AUTO);
+    pla_examples brief;
+    pla_apply_options banded = {true, .band_grain = 4};
+    MUST(pla_transform_apply_with(got.transform, data, &banded, &brief, &error));
+    const pla_examples *longer = brief.next;
+    assert_true(brief.count == ROWS - 1 && brief.shape.width == 4 && longer->count == 1);
+    assert_true(longer->shape.width == LONG && !longer->next && longer->places->row == 2);
+    assert_true(brief.places[2].answer == LONG + 2 && symbol(&brief.targets, 3, 0) == 1);
+    assert_true(symbol(&longer->inputs, 0, LONG - 1) == (LONG + 1) % 3);
+    pla_examples_free(&brief);
+    release(&got);
+}
+
 static void padding_is_never_read(void **state) {
     (void)state;
     const double inputs[2][4] = {{1, INFINITY, 1e300, NAN}, {3, 3, 1, -INFINITY}};
@@ -208,6 +236,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(characters_survive_spelling),
         cmocka_unit_test(planes_are_interleaved_and_scaled_by_channel),
+        cmocka_unit_test(unpadded_sequences_go_in_bands),
         cmocka_unit_test(padding_is_never_read),
         cmocka_unit_test(a_repeated_name_is_on_one_side_of_a_split),
         cmocka_unit_test(each_row_of_a_batch_follows_the_text),
