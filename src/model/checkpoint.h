@@ -1,5 +1,6 @@
 /* What a model may hold beside its weights, so that its training can go on as if it had never
- * stopped. src/train/resume.c fills it and reads it; to a model file it is only tensors and JSON. */
+ * stopped. src/train/resume.c fills it and reads it; to a model file it is only tensors and JSON.
+ */
 #ifndef PLA_MODEL_CHECKPOINT_H
 #define PLA_MODEL_CHECKPOINT_H
 

@@ -104,8 +104,8 @@ static pla_status start_library(pla_gpu_step *step, const pla_gpu_stage *stage, 
 
 pla_status pla_gpu_step_prepare(pla_gpu_step *step, pla_error *error) {
     CUstream stream;
- PLA_DRIVER(cuStreamCreate, &stream, CU_STREAM_NON_BLOCKING);
- step->gpu.stream = stream;
+    PLA_DRIVER(cuStreamCreate, &stream, CU_STREAM_NON_BLOCKING);
+    step->gpu.stream = stream;
     PLA_TRY(pla_gpu_plan_make(&step->plan, step->gpu.processors, error));
     PLA_TRY(allocate(step, error));
     for (int i = 0; i < step->plan.stage_count; i++)
