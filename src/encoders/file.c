@@ -2,9 +2,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/spelling.h"
 #include "encoders/encoder.h"
-#include "model/safetensors.h"
+#include "model/file_kind.h"
 
 #define FORMAT "plastica-encoder"
 enum { FORMAT_VERSION = 1 };
@@ -61,11 +60,7 @@ static json_t *record_of(const pla_encoder *encoder) {
         f->validation.error, "gap", f->validation.gap, "nonzeros", f->validation.nonzeros,
         "signal_unit", encoder->signal_unit, "atom_unit", encoder->atom_unit, "densities",
         densities_of(&encoder->net.graph));
-    char *text = record ? json_dumps(record, JSON_COMPACT) : NULL;
-    json_t *string = json_string(text);
-    free(text);
-    json_decref(record);
-    return string;
+    return pla_record_as_text(record);
 }
 
 static bool write_encoder(FILE *file, const void *content) {
@@ -142,34 +137,11 @@ static pla_status unpack_densities(const json_t *list, pla_graph *graph, pla_err
     return PLA_OK;
 }
 
-static const char *metadata_text(const pla_safetensors *stored, const char *key) {
-    return json_string_value(json_object_get(stored->metadata, key));
-}
-
-static bool says_encoder(const pla_safetensors *stored) {
-    const char *format = metadata_text(stored, "format");
-    return format && strcmp(format, FORMAT) == 0;
-}
-
-static pla_status check_format(const pla_safetensors *stored, pla_error *error) {
-    if (!says_encoder(stored))
-        return PLA_FAIL(error, PLA_ERROR_DATA, "a safetensors file, but not a Plastica encoder");
-    const char *text = metadata_text(stored, "format_version");
-    double version;
-    if (!text || !pla_parse_number(text, '.', &version) || version < 1)
-        return damaged("it has no format version", error);
-    return version <= FORMAT_VERSION
-               ? PLA_OK
-               : PLA_FAIL(error, PLA_ERROR_DATA,
-                          "encoder format %s is newer than this Plastica, which reads up to %d",
-                          text, FORMAT_VERSION);
-}
-
 /* The file's size bounds the memory that its record can ask for. */
 static pla_status read_dictionary(const pla_safetensors *stored, pla_encoder *encoder,
                                   pla_error *error) {
     pla_dictionary_facts facts;
-    PLA_TRY(pla_read_dictionary_record(metadata_text(stored, "dictionary"), &facts, error));
+    PLA_TRY(pla_read_dictionary_record(pla_metadata_text(stored, "dictionary"), &facts, error));
     if (facts.atoms * facts.length * sizeof(float) > stored->size)
         return PLA_FAIL(error, PLA_ERROR_DATA, "the file is truncated");
     float *zeros = calloc(facts.atoms * facts.length, sizeof *zeros);
@@ -200,7 +172,7 @@ static pla_status read_tensors(const pla_safetensors *stored, pla_encoder *encod
 
 static pla_status read_parts(const pla_safetensors *stored, json_t *record, pla_encoder *encoder,
                              pla_error *error) {
-    const char *net = metadata_text(stored, "net");
+    const char *net = pla_metadata_text(stored, "net");
     if (!record || !net)
         return damaged("a part is missing", error);
     PLA_TRY(read_dictionary(stored, encoder, error));
@@ -216,37 +188,27 @@ static pla_status read_parts(const pla_safetensors *stored, json_t *record, pla_
     return status;
 }
 
-static pla_status read_encoder(const pla_safetensors *stored, pla_encoder **encoder,
-                               pla_error *error) {
-    PLA_TRY(check_format(stored, error));
-    if (!(*encoder = calloc(1, sizeof **encoder)))
-        return PLA_OUT_OF_MEMORY(error);
-    const char *text = metadata_text(stored, "encoder");
+static pla_status read_encoder(const pla_safetensors *stored, void *encoder, pla_error *error) {
+    const char *text = pla_metadata_text(stored, "encoder");
     json_t *record = text ? json_loads(text, 0, NULL) : NULL;
-    pla_status status = read_parts(stored, record, *encoder, error);
+    pla_status status = read_parts(stored, record, encoder, error);
     json_decref(record);
     return status;
 }
 
+static const pla_file_kind kind = {FORMAT, "encoder", FORMAT_VERSION, read_encoder};
+
 pla_status pla_encoder_load(const char *path, pla_encoder **encoder, pla_error *error) {
-    *encoder = NULL;
-    pla_safetensors stored;
-    pla_error cause;
-    pla_status status = pla_safetensors_open(path, &stored, &cause);
-    if (status == PLA_OK)
-        status = read_encoder(&stored, encoder, &cause);
-    pla_safetensors_close(&stored);
-    if (status == PLA_OK)
-        return PLA_OK;
-    pla_encoder_free(*encoder);
-    *encoder = NULL;
-    return PLA_FAIL(error, status == PLA_ERROR_OPTION ? PLA_ERROR_DATA : status, "%s: %s", path,
-                    cause.message);
+    if (!(*encoder = calloc(1, sizeof **encoder)))
+        return PLA_OUT_OF_MEMORY(error);
+    pla_status status = pla_load_file_of_kind(path, &kind, *encoder, error);
+    if (status != PLA_OK) {
+        pla_encoder_free(*encoder);
+        *encoder = NULL;
+    }
+    return status;
 }
 
 bool pla_is_encoder_file(const char *path) {
-    pla_safetensors stored;
-    bool is = pla_safetensors_open(path, &stored, NULL) == PLA_OK && says_encoder(&stored);
-    pla_safetensors_close(&stored);
-    return is;
+    return pla_is_file_of_kind(path, &kind);
 }

@@ -1,10 +1,8 @@
 /* Saving and loading a dictionary: what its safetensors file holds (docs/sparse.md). */
 #include <stdlib.h>
-#include <string.h>
 
 #include "base/names.h"
-#include "base/spelling.h"
-#include "model/safetensors.h"
+#include "model/file_kind.h"
 #include "sparse/dictionary.h"
 #include "sparse/options.h"
 
@@ -25,11 +23,7 @@ json_t *pla_dictionary_record(const pla_dictionary *dictionary) {
         "normalised", framing->normalised, "coding", "solver", facts->solver, "alpha", facts->alpha,
         "l2", facts->l2, "positive", facts->positive, "nonzeros", (int)facts->nonzeros, "residual",
         facts->residual);
-    char *text = record ? json_dumps(record, JSON_COMPACT) : NULL;
-    json_t *string = json_string(text);
-    free(text);
-    json_decref(record);
-    return string;
+    return pla_record_as_text(record);
 }
 
 static pla_status damaged(const json_error_t *fault, pla_error *error) {
@@ -121,36 +115,10 @@ pla_status pla_dictionary_save(const pla_dictionary *dictionary, const char *pat
     return pla_write_file(path, write_dictionary, dictionary, error);
 }
 
-static const char *metadata_text(const pla_safetensors *stored, const char *key) {
-    return json_string_value(json_object_get(stored->metadata, key));
-}
-
-static bool says_dictionary(const pla_safetensors *stored) {
-    const char *format = metadata_text(stored, "format");
-    return format && strcmp(format, FORMAT) == 0;
-}
-
-bool pla_is_dictionary_file(const char *path) {
-    pla_safetensors stored;
-    bool is = pla_safetensors_open(path, &stored, NULL) == PLA_OK && says_dictionary(&stored);
-    pla_safetensors_close(&stored);
-    return is;
-}
-
-static pla_status read_dictionary(const pla_safetensors *stored, pla_dictionary **dictionary,
+static pla_status read_dictionary(const pla_safetensors *stored, void *dictionary,
                                   pla_error *error) {
-    if (!says_dictionary(stored))
-        return PLA_FAIL(error, PLA_ERROR_DATA, "a safetensors file, but not a Plastica dictionary");
-    const char *text = metadata_text(stored, "format_version");
-    double version;
-    if (!text || !pla_parse_number(text, '.', &version) || version < 1)
-        return PLA_FAIL(error, PLA_ERROR_DATA, "the format version is missing or damaged");
-    if (version > FORMAT_VERSION)
-        return PLA_FAIL(error, PLA_ERROR_DATA,
-                        "dictionary format %s is newer than this Plastica, which reads up to %d",
-                        text, FORMAT_VERSION);
     pla_dictionary_facts facts;
-    PLA_TRY(pla_read_dictionary_record(metadata_text(stored, "dictionary"), &facts, error));
+    PLA_TRY(pla_read_dictionary_record(pla_metadata_text(stored, "dictionary"), &facts, error));
     pla_parameter tensor = tensor_of(&facts);
     PLA_TRY(pla_safetensors_check(stored, (pla_parameter_list){&tensor, 1}, error));
     pla_view view = view_of(&facts, malloc(facts.atoms * facts.length * sizeof(float)));
@@ -163,16 +131,13 @@ static pla_status read_dictionary(const pla_safetensors *stored, pla_dictionary 
     return status;
 }
 
+static const pla_file_kind kind = {FORMAT, "dictionary", FORMAT_VERSION, read_dictionary};
+
 pla_status pla_dictionary_load(const char *path, pla_dictionary **dictionary, pla_error *error) {
     *dictionary = NULL;
-    pla_safetensors stored;
-    pla_error cause;
-    pla_status status = pla_safetensors_open(path, &stored, &cause);
-    if (status == PLA_OK)
-        status = read_dictionary(&stored, dictionary, &cause);
-    pla_safetensors_close(&stored);
-    if (status == PLA_OK)
-        return PLA_OK;
-    status = status == PLA_ERROR_OPTION ? PLA_ERROR_DATA : status; /* it is the file's fault */
-    return PLA_FAIL(error, status, "%s: %s", path, cause.message);
+    return pla_load_file_of_kind(path, &kind, (void *)dictionary, error);
+}
+
+bool pla_is_dictionary_file(const char *path) {
+    return pla_is_file_of_kind(path, &kind);
 }
