@@ -30,7 +30,7 @@ typedef struct {
     size_t selected; /* support selection: up to so many of the largest entries are not shrunk */
     bool momentum;   /* a layer also adds a learned share of the last change of z */
 
-    /* The problem, as in pla_coder_options. Without an alpha, it is the dictionary's. */
+    /* The problem, as in pla_coder_options. What is left at zero is the dictionary's. */
     double alpha, l2;
     bool positive;
 } pla_encoder_design;
@@ -114,7 +114,8 @@ PLA_API bool pla_is_encoder_file(const char *path);
 /* A coder for `pla_encode` that runs the encoder, which must outlive it. Of `options` it takes
  * `prepared`, `threads`, `device` ("cpu" or "cuda"), and:
  * - `tolerance`: if above 0, a code whose gap is larger is replaced by the exact solver's, which
- *   takes at most `steps` steps. Otherwise no code counts as unsolved.
+ *   takes at most `steps` steps; if that misses too, the better one stays. Without a tolerance,
+ *   no code counts as unsolved.
  * A report has 0 steps if the code is the encoder's own. */
 PLA_API pla_status pla_encoder_coder(const pla_encoder *encoder, const pla_coder_options *options,
                                      pla_coder **coder, pla_error *error);

@@ -1,4 +1,5 @@
 /* Comparing an encoder's codes with the exact ones. */
+#include "base/stretch.h"
 #include "encoders/coding.h"
 #include "sparse/arrays.h"
 
@@ -54,7 +55,7 @@ static pla_status audit_sample(pla_learned *learned, const pla_array *signals, s
     if (!p.signals || !p.learned || !p.exact || !p.reports)
         return PLA_OUT_OF_MEMORY(error);
     for (size_t i = 0; i < count; i++) {
-        const size_t row = (size_t)((double)i * (double)signals->rows / (double)count);
+        const size_t row = pla_row_of_stretch(i, count, signals->rows);
         float *to = p.signals + i % PIECE * length;
         for (size_t t = 0; t < length; t++)
             if (!isfinite(to[t] = (float)pla_array_value(signals, row * length + t)))

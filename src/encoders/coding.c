@@ -22,6 +22,17 @@ static pla_array rows_of(const pla_array *array, size_t first, size_t count) {
                        array->columns};
 }
 
+/* The solver starts from zero, so where its steps ran out the net's code may be the better. */
+static void keep_better(float *code, pla_code_report *report, const float *exact,
+                        const pla_code_report *of_exact, size_t atoms) {
+    if (of_exact->outcome != PLA_OUTCOME_SOLVED && report->objective < of_exact->objective) {
+        report->multiplications += of_exact->multiplications;
+        return;
+    }
+    memcpy(code, exact, atoms * sizeof *code);
+    *report = *of_exact;
+}
+
 /* Solves each run of signals whose codes miss the tolerance. */
 static pla_status finish(pla_learned *learned, const pla_array *signals, const pla_codes *slab,
                          size_t *unsolved, pla_error *error) {
@@ -32,9 +43,12 @@ static pla_status finish(pla_learned *learned, const pla_array *signals, const p
         if (end == row)
             continue;
         const pla_array missed = rows_of(signals, row, end - row);
-        pla_codes exact = {.dense = slab->dense + row * atoms, .reports = slab->reports + row};
-        PLA_TRY(pla_solve(learned->coder, &missed, &exact, error));
-        *unsolved += exact.unsolved;
+        pla_codes *exact = &learned->exact;
+        PLA_TRY(pla_solve(learned->coder, &missed, exact, error));
+        *unsolved += exact->unsolved;
+        for (size_t i = 0; i < missed.rows; i++)
+            keep_better(slab->dense + (row + i) * atoms, &slab->reports[row + i],
+                        exact->dense + i * atoms, &exact->reports[i], atoms);
     }
     return PLA_OK;
 }
@@ -143,6 +157,10 @@ static bool make_room(pla_learned *learned) {
         .scales = pla_arena_array(memory, rows, sizeof(float)),
         .reports = pla_arena_array(memory, rows, sizeof(pla_code_report)),
     };
+    if (learned->finishes &&
+        (!(learned->exact.dense = pla_arena_array(memory, rows, facts->atoms * sizeof(float))) ||
+         !(learned->exact.reports = pla_arena_array(memory, rows, sizeof(pla_code_report)))))
+        return false;
     learned->lanes = pla_arena_array(memory, (size_t)learned->lane_count, sizeof(pla_lane));
     learned->order = pla_arena_array(memory, learned->chunk, sizeof(uint32_t));
     for (size_t i = 0; learned->order && i < learned->chunk; i++)

@@ -26,6 +26,7 @@ typedef struct {
     uint32_t *order; /* [chunk]: 0, 1, 2 and so on */
     size_t slab;     /* the rows of `spare`, which stands in for outputs that were not asked for */
     pla_codes spare;
+    pla_codes exact; /* [slab], if it finishes */
 } pla_learned;
 
 /* NULL if the coder runs no encoder. */
