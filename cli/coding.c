@@ -18,41 +18,36 @@ bool coding_is_omp(const coding *asked) {
 }
 
 static pla_status settle_omp(coding *asked, pla_error *error) {
-    if (asked->options.alpha > 0)
-        return WRONG_CALL(error, "omp takes --nonzeros or --residual, not --alpha");
-    if (asked->nonzeros == 0 && asked->options.residual == 0)
+    if (asked->options.nonzeros == 0 && asked->options.residual == 0)
         return WRONG_CALL(error, "omp needs --nonzeros or --residual");
     if (asked->nonzeros != floor(asked->nonzeros))
         return WRONG_CALL(error, "omp takes a whole number of non-zeros, not %g", asked->nonzeros);
-    asked->options.nonzeros = (size_t)fmin(asked->nonzeros, INT32_MAX);
+    asked->options.alpha = 0;
     asked->nonzeros = 0;
     return PLA_OK;
 }
 
-static void take_defaults(coding *asked, const pla_dictionary_facts *made_for) {
-    pla_coder_options *options = &asked->options;
-    options->solver = options->solver ? options->solver : made_for->solver;
-    options->positive |= made_for->positive;
-    if (!coding_is_omp(asked)) {
-        options->alpha = made_for->alpha;
-        options->l2 = options->l2 > 0 ? options->l2 : made_for->l2;
-    } else if (asked->nonzeros == 0 && options->residual == 0) {
-        asked->nonzeros = (double)made_for->nonzeros;
-        options->residual = made_for->residual;
-    }
+static pla_status settle_lasso(pla_coder_options *options, bool has_stored_l2, pla_error *error) {
+    if (options->residual > 0)
+        return WRONG_CALL(error, "--residual is for --solver omp");
+    if (options->alpha == 0 && !has_stored_l2)
+        options->alpha = usual_alpha;
+    options->nonzeros = 0;
+    return PLA_OK;
 }
 
-pla_status coding_settle(coding *asked, const pla_dictionary *dictionary, pla_error *error) {
-    if (asked->options.alpha > 0 && asked->nonzeros > 0 && !coding_is_omp(asked))
+pla_status coding_settle(coding *asked, pla_dictionary *dictionary, pla_error *error) {
+    pla_coder_options *options = &asked->options;
+    if (options->alpha > 0 && coding_is_omp(asked))
+        return WRONG_CALL(error, "omp takes --nonzeros or --residual, not --alpha");
+    if (options->alpha > 0 && asked->nonzeros > 0)
         return WRONG_CALL(error, "give --alpha or --nonzeros, not both");
-    const pla_dictionary_facts *made_for = dictionary ? pla_dictionary_about(dictionary) : NULL;
-    if (made_for && asked->options.alpha == 0)
-        take_defaults(asked, made_for);
-    if (coding_is_omp(asked))
-        return settle_omp(asked, error);
-    if (asked->options.residual > 0)
-        return WRONG_CALL(error, "--residual is for --solver omp");
-    if (asked->options.alpha == 0 && !(made_for && made_for->l2 > 0))
-        asked->options.alpha = usual_alpha;
-    return PLA_OK;
+    options->nonzeros = (size_t)fmin(ceil(asked->nonzeros), INT32_MAX);
+    const bool inherits = dictionary && !asked->afresh;
+    if (inherits)
+        pla_dictionary_fill_coding(dictionary, options);
+    TRY(coding_is_omp(asked)
+            ? settle_omp(asked, error)
+            : settle_lasso(options, inherits && pla_dictionary_about(dictionary)->l2 > 0, error));
+    return dictionary && !inherits ? pla_dictionary_set_coding(dictionary, options, error) : PLA_OK;
 }

@@ -7,7 +7,14 @@
 typedef struct {
     pla_coder_options options;
     double nonzeros; /* the mean to find alpha for; `coding_settle` makes it OMP's atoms */
+    bool afresh;
 } coding;
+
+#define AFRESH_OPTION(asked)                                                                       \
+    {                                                                                              \
+        "afresh", NULL, read_flag, &(asked)->afresh,                                               \
+            "take no solver, alpha, l2 or signs from the dictionary", 0                            \
+    }
 
 /* It takes a `coding *`. */
 #define CODING_OPTIONS(asked, solvers)                                                             \
@@ -37,6 +44,7 @@ typedef struct {
          "the elastic net's weight of half the codes' squared 2-norm",                             \
          0},                                                                                       \
         {"positive", NULL, read_flag, &(asked)->options.positive, "codes are not negative", 0},    \
+        AFRESH_OPTION(asked),                                                                      \
         {"tolerance",                                                                              \
          "X",                                                                                      \
          read_tolerance,                                                                           \
@@ -50,8 +58,9 @@ value_reader read_tolerance; /* double: negative for none */
 
 bool coding_is_omp(const coding *asked);
 
-/* Refuses options that contradict each other. Unless --alpha states a new problem, it fills in the
- * one that `dictionary`, which may be NULL, was made for. */
-pla_status coding_settle(coding *asked, const pla_dictionary *dictionary, pla_error *error);
+/* Refuses options that contradict each other, and fills in the rest from the problem that
+ * `dictionary`, which may be NULL, was made for. With --afresh, it replaces that problem instead.
+ */
+pla_status coding_settle(coding *asked, pla_dictionary *dictionary, pla_error *error);
 
 #endif

@@ -15,7 +15,7 @@ typedef struct {
     const char *codes_path, *output_path, *origin_path;
     char *usual_origin;
     double sample_rate;
-    bool json;
+    bool other_atoms, json;
     pla_dictionary *dictionary;
     const pla_dictionary_facts *about;
     pla_origin origin;                       /* zero if there is no origin file */
@@ -51,6 +51,12 @@ static pla_status read_origin(decoding *job, pla_error *error) {
         return FAIL(error, PLA_ERROR_DATA,
                     "%s is for signals of length %zu, but the dictionary's atoms have %zu",
                     job->origin_path, job->origin.length, job->about->length);
+    if (job->origin.fingerprint && !job->other_atoms &&
+        job->origin.fingerprint != pla_dictionary_fingerprint(job->dictionary))
+        return FAIL(error, PLA_ERROR_DATA,
+                    "%s was written for another dictionary; give that one, or --other-atoms to "
+                    "decode with this one",
+                    job->origin_path);
     if (job->sample_rate == 0)
         job->sample_rate = job->origin.framing.sample_rate;
     return PLA_OK;
@@ -204,6 +210,8 @@ static pla_status run(command_line *line, pla_error *error) {
         {"origin", "FILE", read_name, &job.origin_path,
          "the one that encode wrote (default: the codes' name and .origin), or none", 0},
         {"rate", "HZ", read_positive, &job.sample_rate, "of a sound (default: its origin's)", 0},
+        {"other-atoms", NULL, read_flag, &job.other_atoms,
+         "allow a dictionary other than the one that made the codes", 0},
         JSON_OPTION(&job.json),
         {0},
     };

@@ -116,9 +116,11 @@ static pla_status settle(encoding *job, const char *path, pla_error *error) {
     TRY(source_dictionary(path, &job->dictionary, error));
     if (options->solver || !pla_is_encoder_file(path))
         return coding_settle(&job->asked, job->dictionary, error);
-    if (job->asked.nonzeros > 0)
-        return WRONG_CALL(error, "an encoder's alpha is the one that it was trained for; "
-                                 "--nonzeros needs --solver");
+    if (job->asked.nonzeros > 0 || job->asked.afresh)
+        return WRONG_CALL(error,
+                          "an encoder's problem is the one that it was trained for; "
+                          "%s needs --solver",
+                          job->asked.afresh ? "--afresh" : "--nonzeros");
     options->tolerance = options->tolerance > 0 ? options->tolerance : 0;
     return pla_encoder_load(path, &job->encoder, error);
 }
@@ -138,6 +140,7 @@ static pla_status encode(encoding *job, const command_line *line, pla_error *err
                          error));
     if (has_no_guarantee(job))
         job->out.unsolved = 0; /* there was no tolerance to miss */
+    job->out.origin.fingerprint = pla_dictionary_fingerprint(job->dictionary);
     TRY(codes_commit(&job->out, error));
     return report(job, error);
 }

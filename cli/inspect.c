@@ -1,10 +1,11 @@
-/* plastica inspect: what a saved model holds. */
+/* plastica inspect: what a saved model, dictionary or encoder holds. */
 #include <string.h>
 
 #include "command.h"
 #include "description.h"
 #include "failure.h"
 #include "print.h"
+#include "sparse_description.h"
 
 enum { SHAPE_BYTES = 48, LEAST_ITEM_WIDTH = 12, MOST_ITEM_WIDTH = 48 };
 
@@ -73,7 +74,35 @@ static void print_training(json_t *training) {
     }
 }
 
+/* Of a dictionary or an encoder. Each object in it is a paragraph. */
+static void print_members(json_t *object) {
+    const char *key;
+    json_t *value;
+    json_object_foreach(object, key, value) {
+        if (json_is_object(value)) {
+            printf("\n%s:\n", key);
+            print_members(value);
+        } else if (json_is_string(value) || json_is_true(value)) {
+            print_line(stdout, "%-20s %s", key,
+                       json_is_true(value) ? "yes" : json_string_value(value));
+        } else if (json_is_number(value)) {
+            printf("%-20s %.*g\n", key, json_is_real(value) ? 6 : 15, json_number_value(value));
+        }
+    }
+}
+
+static void print_model(const json_t *description) {
+    description_print(stdout, description, false);
+    print_layers(description);
+    print_training(json_object_get(description, "training"));
+    print_setting("checkpoint", json_object_get(description, "checkpoint"));
+}
+
 static pla_status describe_file(const char *path, json_t **description, pla_error *error) {
+    if (pla_is_dictionary_file(path))
+        return describe_dictionary_file(path, description, error);
+    if (pla_is_encoder_file(path))
+        return describe_encoder_file(path, description, error);
     pla_model *model;
     TRY(pla_model_load(path, &model, error));
     pla_status status = description_of(model, description, error);
@@ -89,18 +118,18 @@ static pla_status run(command_line *line, pla_error *error) {
     TRY(describe_file(line->operands[0], &description, error));
     if (json)
         return print_json(description, error);
-    description_print(stdout, description, false);
-    print_layers(description);
-    print_training(json_object_get(description, "training"));
-    print_setting("checkpoint", json_object_get(description, "checkpoint"));
+    if (json_object_get(description, "atoms"))
+        print_members(description);
+    else
+        print_model(description);
     json_decref(description);
     return PLA_OK;
 }
 
 const command inspect_command = {
     .name = "inspect",
-    .summary = "Show a model's inputs, its layers with their shapes, and how it was trained",
+    .summary = "Show what a model, a dictionary or an encoder holds, and how it was trained",
     .example = "plastica inspect penguins.safetensors",
-    .operands = {"MODEL"},
+    .operands = {"MODEL|DICTIONARY|ENCODER"},
     .run = run,
 };

@@ -41,7 +41,7 @@ def test_an_unknown_instruction_set_is_refused(plastica):
         (["train"], "DATA is missing"),
         (["train", ""], "DATA is missing"),
         (["eval", "model"], "DATA is missing"),
-        (["inspect"], "MODEL is missing"),
+        (["inspect"], "MODEL|DICTIONARY|ENCODER is missing"),
         (["rules", "pc"], 'unexpected argument "pc"'),
         (["predict", "model", "data", "--json"], "--json: unknown option"),
     ],

@@ -1,5 +1,7 @@
 """`plastica encoder`, and `encode` and `decode` with its file."""
 
+import re
+
 import numpy as np
 import pytest
 from PIL import Image
@@ -46,6 +48,13 @@ def test_the_exact_solver_can_finish_or_replace_it(plastica, folder, option):
     assert exact.duality_gaps(TOY.tests[8], np.load(folder / "codes.npy")).max() <= 1e-4
 
 
+def test_a_capped_solver_does_not_spoil_the_encoders_codes(plastica, folder):
+    call = "encode", "lista", "seen.npy", "-o", "codes.npy", "--tolerance", 1e-6, "--steps", 1
+    assert "missed the tolerance" in plastica(*call, cwd=folder).stderr
+    exact = SparseCoder(TOY.dictionary).transform(TOY.tests[3])
+    assert error(np.load(folder / "codes.npy"), exact) < 0.01
+
+
 def test_given_targets_keep_their_rows(plastica, folder):
     targets = 2 * SparseCoder(TOY.dictionary).transform(TOY.tests[3])
     np.save(folder / "targets.npy", targets)
@@ -68,6 +77,60 @@ def test_a_picture_goes_through_an_encoder_and_back(plastica, tmp_path):
     assert abs(np.asarray(Image.open(tmp_path / "out.png"), float) - picture).mean() < 5
 
 
+def test_decode_refuses_other_atoms_of_the_same_shape(plastica, folder):
+    np.save(folder / "other.npy", TOY.dictionary[::-1])
+    plastica("encode", "lista", "seen.npy", "-o", "z.npy", "--origin", "z.origin", cwd=folder)
+    rest = "z.npy", "--origin", "z.origin", "-o", "back.npy"
+    assert "another dictionary" in plastica.error("decode", "other.npy", *rest, cwd=folder)
+    for call, atoms in (
+        (["lista"], TOY.dictionary),
+        (["atoms.npy"], TOY.dictionary),
+        (["other.npy", "--other-atoms"], TOY.dictionary[::-1]),
+    ):
+        plastica("decode", *call, *rest, cwd=folder)
+        expected = np.load(folder / "z.npy") @ atoms
+        assert np.allclose(np.load(folder / "back.npy"), expected, atol=1e-5)
+
+
+@pytest.mark.parametrize(
+    ("options", "problem"),
+    [
+        ("--alpha 0.2", {"alpha": 0.2, "l2": 0.5, "positive": True}),
+        ("--l2 0.25", {"alpha": 0.3, "l2": 0.25, "positive": True}),
+        ("--alpha 0.2 --afresh", {"alpha": 0.2, "l2": 0, "positive": False}),
+        ("--afresh", {"alpha": 0.1, "l2": 0, "positive": False}),
+    ],
+)
+def test_an_option_changes_only_its_part_of_the_stored_problem(plastica, folder, options, problem):
+    SparseCoder(TOY.dictionary, 0.3, l2=0.5, positive=True).save(folder / "net")
+    plastica("encode", "net", "seen.npy", "-o", "z.npy", *options.split(), cwd=folder)
+    expected = SparseCoder(TOY.dictionary, **problem).transform(TOY.tests[3])
+    assert np.array_equal(np.load(folder / "z.npy"), expected)
+    plastica("encoder", "net", "seen.npy", "--steps", 5, "-o", "e", *options.split(), cwd=folder)
+    assert problem.items() <= load(folder / "e").get_params().items()
+
+
+def test_inspect_describes_encoders_and_dictionaries(plastica, folder):
+    found, encoder = plastica.json("inspect", "lista", cwd=folder), load(folder / "lista")
+    assert (found["file"], found["atoms"], found["length"]) == ("encoder", 40, 20)
+    assert found["design"]["net"] == encoder.net_
+    assert found["training"]["error"] == pytest.approx(encoder.validation_error_)
+    assert re.search(r"\nlayers +5\n", plastica("inspect", "lista", cwd=folder).stdout)
+
+    SparseCoder(TOY.dictionary, solver="omp", n_nonzero=3, center=True).save(folder / "omp")
+    own = plastica.json("inspect", "omp", cwd=folder)
+    assert (own["file"], own["fingerprint"]) == ("dictionary", found["fingerprint"])
+    assert (own["coding"]["nonzeros"], own["framing"]["centred"]) == (3, True)
+    assert re.search(r"\nsolver +omp\n", plastica("inspect", "omp", cwd=folder).stdout)
+
+
+def test_the_audit_sees_signals_that_take_turns(plastica, folder):
+    signals = TOY.training[:2048].copy()
+    signals[1::2] = np.resize(TOY.tests[8], (1024, 20))
+    np.save(folder / "turns.npy", signals)
+    assert plastica.json("encode", "lista", "turns.npy", "-o", "z.npy", cwd=folder)["much_worse"]
+
+
 @pytest.mark.parametrize(
     ("call", "status", "words"),
     [
@@ -75,6 +138,7 @@ def test_a_picture_goes_through_an_encoder_and_back(plastica, tmp_path):
         ("encoder atoms.npy seen.npy -o seen.npy", 2, "seen.npy"),
         ("encoder atoms.npy seen.npy -o x --rule hebb", 2, "backprop"),
         ("encoder atoms.npy seen.npy -o x --targets train.npy", 1, "40"),
+        ("encoder atoms.npy seen.npy -o x --validation 0", 2, "above 0"),
         ("encode lista seen.npy --alpha 0.2", 2, "trained for"),
         ("encode lista seen.npy --nonzeros 3", 2, "trained for"),
         ("encode lista seen.npy --missing", 2, "missing entries"),

@@ -190,6 +190,17 @@ def test_gaps_are_true_and_a_tolerance_finishes_the_misses(trained):
     assert set(finished.outcomes) == {"solved"}
 
 
+def test_parameters_changed_after_fit_do_not_mislead():
+    encoder = LearnedEncoder(D, center=True, normalize=True, steps=0).fit(X)
+    codes = encoder.transform(X + 9)
+    rebuilt = encoder.inverse_transform(codes)
+    encoder.set_params(center=False, alpha=0.5, warm_start=True)
+    assert np.array_equal(encoder.transform(X + 9), codes)
+    assert np.array_equal(encoder.inverse_transform(codes), rebuilt)
+    with pytest.raises(ValueError, match="cannot change: centred, alpha"):
+        encoder.fit(X)
+
+
 def test_encode_warns_of_signals_unlike_its_own(trained):
     with pytest.warns(ConvergenceWarning, match=r"error of \d.*against 0\.\d+% in validation"):
         trained.encode(UNSEEN)

@@ -61,6 +61,9 @@ typedef struct {
 
 PLA_API const pla_dictionary_facts *pla_dictionary_about(const pla_dictionary *dictionary);
 
+/* A hash of the atoms alone, and never 0. Later releases give the same. */
+PLA_API uint64_t pla_dictionary_fingerprint(const pla_dictionary *dictionary);
+
 /* Fills `gram` [atoms, atoms] with D Dᵀ. */
 PLA_API void pla_dictionary_gram(const pla_dictionary *dictionary, double *gram);
 
@@ -98,8 +101,13 @@ typedef struct {
 PLA_API pla_status pla_dictionary_set_coding(pla_dictionary *dictionary,
                                              const pla_coder_options *options, pla_error *error);
 
-/* The coder copies what it needs of `dictionary`. Options that give no alpha take the dictionary's,
- * with its l2 and `positive`; if they name no solver either, they take its solver too. */
+/* Fills in what `options` leave to the dictionary: its alpha, l2 and `positive`; its solver, unless
+ * they give an alpha; and for "omp", where to stop. To do without its l2 or `positive`, record
+ * another problem first. */
+PLA_API void pla_dictionary_fill_coding(const pla_dictionary *dictionary,
+                                        pla_coder_options *options);
+
+/* The coder copies what it needs of `dictionary`, which also fills in the options. */
 PLA_API pla_status pla_coder_create(const pla_dictionary *dictionary,
                                     const pla_coder_options *options, pla_coder **coder,
                                     pla_error *error);

@@ -160,7 +160,7 @@ class Coding(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator, m
 
     def _level_names(self) -> list[str]:
         """Of the columns that follow the codes in a result of `transform`."""
-        return [name for name, used in (("mean", self.center), ("scale", self.normalize)) if used]
+        return level_names(self.center, self.normalize)
 
     def _framing(self) -> c.Framing:
         preparing = {"centred": self.center, "normalised": self.normalize}
@@ -216,7 +216,7 @@ class Coding(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator, m
         return matrix(X, "signals")
 
     def _encode(self, X: Any, reports: bool) -> Coded:
-        coder, levels = self._coder(), reports or self.center or self.normalize
+        coder, levels = self._coder(), reports or bool(self._level_names())
         signals = self._signals(X, reset=False)
         coded = coder.encode(signals, sparse=self.sparse_output, levels=levels, reports=reports)
         if not self.sparse_output:
@@ -236,8 +236,12 @@ class Coding(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator, m
             )
         levels = codes[:, atoms:]
         levels = levels.toarray() if scipy.sparse.issparse(levels) else levels
-        means = levels[:, 0] if self.center else None
-        return _codes(codes[:, :atoms]), [means, levels[:, -1] if self.normalize else None]
+        named = dict(zip(self._level_names(), levels.T, strict=True))
+        return _codes(codes[:, :atoms]), [named.get("mean"), named.get("scale")]
+
+
+def level_names(center: bool, normalize: bool) -> list[str]:
+    return [name for name, used in (("mean", center), ("scale", normalize)) if used]
 
 
 def _codes(codes: Any) -> Any:

@@ -43,6 +43,15 @@ class Encoder(Handle):
     def dictionary(self) -> Dictionary:
         return _DictionaryOf(self)
 
+    def identity(self) -> dict[str, object]:
+        """All that training leaves as it is."""
+        design, dictionary = self.facts.design, self.dictionary()
+        return {
+            "dictionary": lib.dictionary_fingerprint(dictionary),
+            **dictionary.framing(),
+            **{name: getattr(design, name) for name, *_ in design._fields_},
+        }
+
     def tensors(self) -> dict[str, Floats]:
         return tensors_of(self, lib.encoder_tensor)
 

@@ -17,7 +17,7 @@ from sklearn.utils.validation import check_is_fitted
 from plastica import _parameters
 from plastica._c import encoder as c
 from plastica._c.sparse import CoderOptions
-from plastica._coding import Coding, Encoding, positive_or_none
+from plastica._coding import Coding, Encoding, level_names, positive_or_none
 from plastica._data import matrix
 from plastica._dictionary import Dictionary
 from plastica._encoder import Encoder, LearnedCoder
@@ -125,7 +125,7 @@ class LearnedEncoder(Coding):
         if targets is not None:
             dense = targets.toarray() if scipy.sparse.issparse(targets) else targets
             targets = matrix(dense, "targets")
-        encoder = copy.copy(self.encoder_) if resumes else self._untrained()
+        encoder = self._resumed() if resumes else self._untrained()
         history: History = list(self.history_) if resumes else []
         if self.steps == 0:
             LearnedCoder(encoder, CoderOptions()).encode(
@@ -206,6 +206,15 @@ class LearnedEncoder(Coding):
         )
         return Encoder(Dictionary(self.dictionary, self._framing()), design)
 
+    def _resumed(self) -> Encoder:
+        asked, fitted = self._untrained().identity(), self.encoder_.identity()
+        if changed := [name for name in asked if asked[name] != fitted[name]]:
+            raise ValueError(
+                "warm_start goes on with the fitted encoder, so these cannot change: "
+                + ", ".join(changed)
+            )
+        return copy.copy(self.encoder_)
+
     def _training(self) -> c.EncoderTraining:
         return filled(
             c.EncoderTraining,
@@ -227,6 +236,8 @@ class LearnedEncoder(Coding):
     def _adopt(self, encoder: Encoder, history: History) -> None:
         facts = encoder.facts
         self.encoder_ = encoder
+        framing = encoder.dictionary().facts.framing
+        self._levels = level_names(framing.centred, framing.normalised)
         self.history_ = history
         self.net_ = decode(facts.net)
         self.units_ = facts.signal_unit, facts.code_unit
@@ -244,6 +255,12 @@ class LearnedEncoder(Coding):
     def _atoms(self) -> NDArray[Any]:
         check_is_fitted(self, "encoder_")
         return self.encoder_.dictionary().atoms()
+
+    def _level_names(self) -> list[str]:
+        """Those of the fitted encoder, whatever the parameters have become."""
+        if not self.__sklearn_is_fitted__():
+            check_is_fitted(self)
+        return self._levels
 
     def _must_solve(self) -> bool:
         return self.tol is not None

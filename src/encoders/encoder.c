@@ -22,12 +22,8 @@ static pla_status take_dictionary(pla_encoder *encoder, const pla_dictionary *di
                                   const pla_encoder_design *design, pla_error *error) {
     const pla_dictionary_facts *facts = &dictionary->facts;
     pla_coder_options problem = {
-        .alpha = design->alpha, .l2 = design->l2, .positive = design->positive};
-    if (problem.alpha == 0) {
-        problem.alpha = facts->alpha;
-        problem.l2 = problem.l2 != 0 ? problem.l2 : facts->l2;
-        problem.positive |= facts->positive;
-    }
+        .solver = "exact", .alpha = design->alpha, .l2 = design->l2, .positive = design->positive};
+    pla_dictionary_fill_coding(dictionary, &problem);
     if (problem.alpha == 0)
         return PLA_FAIL(error, PLA_ERROR_OPTION,
                         "an encoder needs an alpha above 0, and the dictionary records none");

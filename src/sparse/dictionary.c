@@ -2,6 +2,7 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/status.h"
 #include "sparse/arrays.h"
@@ -79,6 +80,19 @@ void pla_dictionary_free(pla_dictionary *dictionary) {
 
 const pla_dictionary_facts *pla_dictionary_about(const pla_dictionary *dictionary) {
     return &dictionary->facts;
+}
+
+/* FNV-1a, a value at a time. A zero loses its sign, as it does in a sparse file. */
+uint64_t pla_dictionary_fingerprint(const pla_dictionary *dictionary) {
+    const pla_dictionary_facts *facts = &dictionary->facts;
+    uint64_t hash = 0xCBF29CE484222325U ^ facts->length;
+    for (size_t i = 0; i < facts->atoms * facts->length; i++) {
+        uint32_t bits = 0;
+        if (facts->values[i] != 0)
+            memcpy(&bits, &facts->values[i], sizeof bits);
+        hash = (hash ^ bits) * 0x100000001B3U;
+    }
+    return hash ? hash : 1;
 }
 
 void pla_dictionary_gram(const pla_dictionary *dictionary, double *gram) {

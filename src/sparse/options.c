@@ -79,19 +79,21 @@ pla_status pla_read_coder_options(size_t atoms, const pla_coder_options *options
 pla_coder_options pla_with_defaults_of(const pla_dictionary_facts *facts,
                                        const pla_coder_options *options) {
     pla_coder_options full = options ? *options : (pla_coder_options){0};
-    if (full.alpha != 0)
-        return full;
-    if (!full.solver) {
-        bool stops = full.nonzeros || full.residual != 0;
+    if (!full.solver && full.alpha == 0)
         full.solver = facts->solver;
-        full.nonzeros = stops ? full.nonzeros : facts->nonzeros;
-        full.residual = stops ? full.residual : facts->residual;
-    }
     bool omp = full.solver && strcmp(full.solver, methods[PLA_OMP]) == 0;
-    full.alpha = facts->alpha;
+    if (omp && !full.nonzeros && full.residual == 0) {
+        full.nonzeros = facts->nonzeros;
+        full.residual = facts->residual;
+    }
+    full.alpha = full.alpha != 0 ? full.alpha : facts->alpha;
     full.l2 = full.l2 != 0 || omp ? full.l2 : facts->l2;
     full.positive |= facts->positive;
     return full;
+}
+
+void pla_dictionary_fill_coding(const pla_dictionary *dictionary, pla_coder_options *options) {
+    *options = pla_with_defaults_of(&dictionary->facts, options);
 }
 
 pla_status pla_record_coding(pla_dictionary_facts *facts, const pla_coder_options *options,

@@ -1,5 +1,6 @@
 #include "formats/signals/origin.h"
 
+#include <inttypes.h>
 #include <jansson.h>
 #include <math.h>
 #include <stdlib.h>
@@ -25,11 +26,11 @@ bool pla_write_origin_header(FILE *file, const pla_origin *origin, size_t count)
         header, sizeof header,
         "{\"__metadata__\":{\"format\":\"" FORMAT "\",\"cut\":\"%s\",\"size\":\"%zu\","
         "\"hop\":\"%zu\",\"channels\":\"%zu\",\"sample_rate\":\"%.17g\",\"length\":\"%zu\","
-        "\"height\":\"%zu\",\"width\":\"%zu\",\"bits\":\"%d\"},"
+        "\"height\":\"%zu\",\"width\":\"%zu\",\"bits\":\"%d\",\"fingerprint\":\"%016" PRIx64 "\"},"
         "\"offsets\":{\"dtype\":\"F32\",\"shape\":[%zu,2],\"data_offsets\":[0,%zu]}}",
         cuts[framing->cut], framing->size, framing->hop, framing->channels, framing->sample_rate,
-        origin->length, origin->shape.height, origin->shape.width, origin->bits, count,
-        count * PAIR_BYTES);
+        origin->length, origin->shape.height, origin->shape.width, origin->bits,
+        origin->fingerprint, count, count * PAIR_BYTES);
     return fwrite(&(uint64_t){HEADER_BYTES}, sizeof(uint64_t), 1, file) == 1 &&
            fprintf(file, "%-*s", HEADER_BYTES, header) == HEADER_BYTES;
 }
@@ -44,6 +45,12 @@ static double number_at(const json_t *metadata, const char *key, double most, bo
 
 static size_t count_at(const json_t *metadata, const char *key, bool *valid) {
     return (size_t)number_at(metadata, key, 0x1p53, valid);
+}
+
+static uint64_t fingerprint_in(const json_t *metadata, bool *valid) {
+    const char *text = json_string_value(json_object_get(metadata, "fingerprint"));
+    *valid &= text && strlen(text) == 16 && strspn(text, "0123456789abcdef") == 16;
+    return *valid ? strtoull(text, NULL, 16) : 0;
 }
 
 static bool parse_header(json_t *header, pla_origin *origin) {
@@ -67,6 +74,7 @@ static bool parse_header(json_t *header, pla_origin *origin) {
     origin->shape.width = count_at(metadata, "width", &valid);
     origin->shape.channels = origin->shape.height ? framing->channels : 0;
     origin->bits = (int)number_at(metadata, "bits", 32, &valid);
+    origin->fingerprint = fingerprint_in(metadata, &valid);
     size_t cut_count = origin->count, length = origin->length;
     if (valid && origin->shape.height)
         valid = pla_count_cuts(framing, &origin->shape, &cut_count, &length, NULL) == PLA_OK;
