@@ -1,22 +1,13 @@
-#include <math.h>
-
+#include "base/stretch.h"
 #include "data/windows.h"
 #include "probes/trace.h"
 #include "train/reshape.h"
 
 /* A probe takes as many rows as have that many numbers in all layers, within these bounds. */
 enum { PROBED_NUMBERS = 1 << 20, LEAST_PROBED_ROWS = 16, PROBED_ROWS = 256 };
-#define GOLDEN_RATIO 1.618033988749895
 
 static size_t least(size_t a, size_t b) {
     return a < b ? a : b;
-}
-
-/* One row from each of `count` equal stretches. Its place there follows the golden ratio, as a
- * fixed stride would see one class alone where the classes take turns. */
-static size_t row_of_stretch(size_t stretch, size_t count, size_t rows) {
-    size_t first = stretch * rows / count, length = (stretch + 1) * rows / count - first;
-    return first + (size_t)(fmod((double)stretch * GOLDEN_RATIO, 1) * (double)length);
 }
 
 static pla_sample spread_sample(const pla_trainer *trainer, const pla_lesson *lesson,
@@ -24,7 +15,7 @@ static pla_sample spread_sample(const pla_trainer *trainer, const pla_lesson *le
     const pla_examples *examples = &lesson->examples;
     pla_sample sample = {lesson->sources, rows, .count = least(most, examples->count)};
     for (size_t i = 0; i < sample.count; i++)
-        rows[i] = examples->rows[row_of_stretch(i, sample.count, examples->count)];
+        rows[i] = examples->rows[pla_row_of_stretch(i, sample.count, examples->count)];
     pla_next_scalars(trainer, examples, &sample);
     return sample;
 }
