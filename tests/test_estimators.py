@@ -171,7 +171,7 @@ def test_class_weights(weight, share):
         {"rule_options": {"state_rate": 0.01}},
         {"frozen": [1]},
     ],
-    ids=str,
+    ids=lambda change: str(change).partition(" at 0x")[0],
 )
 def test_each_option_reaches_the_library(change):
     base = {"rule": "pc", "optimizer": "sgd", "epochs": 2}
@@ -413,3 +413,8 @@ def test_divergence_leaves_no_model():
         diverging.fit(X, VALUES)
     with pytest.raises(NotFittedError):
         diverging.predict(X)
+
+
+def test_the_perceptron_takes_its_own_net_by_default():
+    inputs, labels = [[0, 0], [0, 1], [1, 0], [1, 1]], [0, 0, 0, 1]
+    assert Classifier(rule="perceptron").fit(inputs, labels).score(inputs, labels) == 1

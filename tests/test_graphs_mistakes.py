@@ -114,3 +114,9 @@ def test_a_net_that_cannot_fit_is_refused_before_it_is_allocated(plastica, tmp_p
     arguments = rows, "--target", labels, "--net", net, "--rule", rule, "--batch", 16384, "--quiet"
     message = plastica.error("train", *arguments)
     assert re.search(r"too large.* [GT]B, and the machine has", message)
+
+
+def test_batch_normalisation_of_a_single_value_is_refused():
+    network = Network(3, 1, net="dense 4, batchnorm, relu")
+    with pytest.raises(ValueError, match=r"'batchnorm' \(item 2 of the net\) needs a batch of"):
+        network.step([[1, 2, 3]], [[0]])

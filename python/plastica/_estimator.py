@@ -207,8 +207,11 @@ class Estimator(BaseEstimator, metaclass=ABCMeta):  # type: ignore[misc]
         return training, validation
 
     def _new_model(self, data: Data, seed: int, **options: Any) -> Model:
-        """The default `hidden` gives way to the usual net where it could not read a whole row."""
+        """The default `hidden` gives way to the rule's own net, and to the usual net where it
+        could not read a whole row."""
         settings = self._settings()
+        if _parameters.has_default_layers(settings) and _parameters.has_own_net(settings["rule"]):
+            settings |= {"hidden": None}
         options |= {"task": self._task, "seed": seed}
         model = Model(data, **options, **_parameters.model_options(settings))
         if _parameters.has_default_layers(settings) and model.takes_any_length():

@@ -103,6 +103,10 @@ def _default_net(rule: object) -> str | None:
     return None if net is None else decode(net)
 
 
+def has_own_net(rule: object) -> bool:
+    return _default_net(rule) is not None
+
+
 def has_default_layers(parameters: Parameters) -> bool:
     hidden, others = parameters["hidden"], (parameters["net"], parameters["activation"])
     return isinstance(hidden, tuple) and hidden == DEFAULT_HIDDEN and others == (None, None)

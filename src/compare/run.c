@@ -4,7 +4,7 @@
 #include <string.h>
 #include <time.h>
 
-#include "model/predictor.h"
+#include "predict/predictor.h"
 #include "train/trainer.h"
 
 typedef struct {

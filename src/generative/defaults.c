@@ -4,25 +4,7 @@
 
 #include "base/status.h"
 #include "generative/rule.h"
-#include "graph/sites.h"
 #include "rules/settling.h"
-
-static bool is_rectifier(const char *op) {
-    return strcmp(op, "relu") == 0 || strcmp(op, "leaky-relu") == 0 || strcmp(op, "gelu") == 0;
-}
-
-/* The classes start far apart. Under a rectifier each has its own sixth of the units at work, and
- * has to pay in energy for those of the others: that is what tells a row's class. */
-void pla_set_classes_apart(pla_graph *graph) {
-    const pla_node *core = &graph->nodes[graph->cores[1]];
-    pla_parameter *own = &graph->parameters[core->first_parameter];
-    if (graph->site_count == 2 || core->parameter_count == 0 || own->shape.init)
-        return;
-    own->shape.init = "normal:2";
-    const pla_node *activation = &graph->nodes[pla_activity_node(graph, graph->sites[1])];
-    if (core->parameter_count > 1 && is_rectifier(activation->op->name))
-        own[1].shape.start = -2;
-}
 
 pla_status pla_suit_to_generating(pla_train_options *options, pla_error *error) {
     if (options->own_rule)

@@ -1,17 +1,11 @@
-/* The net and the training that a generative model gets where the user chooses none. */
+/* The training that a generative model gets where the user chooses none. */
 #ifndef PLA_GENERATIVE_DEFAULTS_H
 #define PLA_GENERATIVE_DEFAULTS_H
 
-#include "graph/graph.h"
 #include "rules/settings.h"
-
-#define PLA_GENERATIVE_NET "dense 256, relu"
 
 /* On many rows. With more, the weights grow until every class explains every row. */
 enum { PLA_GENERATIVE_EPOCHS = 3 };
-
-/* Before the weights are drawn: sets how the first layer starts, unless its item says. */
-void pla_set_classes_apart(pla_graph *graph);
 
 /* Chooses the rule. Refuses a built-in one that does not settle. */
 pla_status pla_suit_to_generating(pla_train_options *options, pla_error *error);

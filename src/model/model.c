@@ -6,7 +6,6 @@
 #include <string.h>
 
 #include "base/status.h"
-#include "generative/defaults.h"
 #include "graph/init.h"
 #include "model/usual_net.h"
 

@@ -3,7 +3,7 @@
 #include <math.h>
 
 #include "base/status.h"
-#include "model/predictor.h"
+#include "predict/predictor.h"
 
 #define BLOWN_UP 1e4 /* times the yardstick */
 enum { TRIAL_ROWS = 8 };

@@ -3,7 +3,7 @@
 
 #include "base/random.h"
 #include "data/windows.h"
-#include "model/predictor.h"
+#include "predict/predictor.h"
 #include "train/trainer.h"
 
 /* An epoch's order depends on the seed and its number alone. */

@@ -8,7 +8,7 @@
 #include "data/bands.h"
 #include "data/windows.h"
 #include "generative/defaults.h"
-#include "model/predictor.h"
+#include "predict/predictor.h"
 #include "train/reshape.h"
 #include "train/resume.h"
 #include "train/row_weights.h"
@@ -199,6 +199,21 @@ static void end_lesson(pla_trainer *trainer) {
     pla_examples_free(&trainer->lesson.examples);
 }
 
+/* A single value less its own mean is zero, whatever it was. */
+static pla_status check_measures(const pla_graph *graph, size_t batch, pla_error *error) {
+    for (const pla_node *node = graph->nodes; batch == 1 && node <= pla_output_node(graph); node++)
+        for (int i = 0; i < node->parameter_count; i++) {
+            const pla_parameter_shape *shape = &graph->parameters[node->first_parameter + i].shape;
+            if (shape->measured && shape->bias && pla_positions(node->shape) == 1 &&
+                !node->shape.ragged)
+                return PLA_FAIL(error, PLA_ERROR_OPTION,
+                                "'%s' (item %d of the net) needs a batch of at least 2 rows; "
+                                "layernorm does not",
+                                node->op->name, node->item);
+        }
+    return PLA_OK;
+}
+
 static pla_status plan(pla_trainer *trainer, pla_error *error) {
     const pla_lesson *lesson = &trainer->lesson;
     bool sparse = lesson->examples.density < PLA_SPARSE;
@@ -207,6 +222,7 @@ static pla_status plan(pla_trainer *trainer, pla_error *error) {
                   (lesson->batch == pla_sequence_count(&lesson->examples) &&
                    lesson->batch < trainer->planned_batch);
     serves = serves && sparse == trainer->planned_sparse;
+    PLA_TRY(check_measures(trainer->step.net.graph, lesson->batch, error));
     if (trainer->runner && serves)
         return PLA_OK;
     size_t batch = serves ? trainer->planned_batch : lesson->batch; /* a checkpoint's may serve */

@@ -1,6 +1,6 @@
 /* Scoring data that has been transformed already. */
-#ifndef PLA_MODEL_PREDICTOR_H
-#define PLA_MODEL_PREDICTOR_H
+#ifndef PLA_PREDICT_PREDICTOR_H
+#define PLA_PREDICT_PREDICTOR_H
 
 #include "data/transform.h"
 

@@ -1,5 +1,5 @@
 /* Running a model on a data set, for its answers or its score. */
-#include "model/predictor.h"
+#include "predict/predictor.h"
 
 #include <math.h>
 #include <stdlib.h>
