@@ -195,14 +195,14 @@ def test_a_probe_takes_any_lengths_and_does_not_depend_on_their_padding():
 
 
 ONE_LONG_ROW = """
-import resource, numpy as np, plastica
+import numpy as np, plastica
 lengths = [10] * 20_000 + [20_000]
 numbers = [np.ones((length, 1), np.float32) * (i % 2) for i, length in enumerate(lengths)]
 texts = ["ab"[i % 2] * length for i, length in enumerate(lengths)]
 for X, y in (numbers, [row[:, 0] for row in numbers]), (texts, np.arange(20_001.0) % 2):
     model = plastica.Regressor(net="rnn 2", epochs=1, n_jobs=1).fit(X, y).partial_fit(X, y)
     model.score(X, y)
-print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss)
+print(open("/proc/self/status").read().split("VmHWM:")[1].split()[0])  # ru_maxrss is inherited
 """
 
 
