@@ -25,7 +25,7 @@ static void list_offsets(pla_staging *s) {
                 *tap++ = (i * w.down.dilation * s->width + j * w.across.dilation) * w.channels + c;
 }
 
-const pla_staging *pla_stage_window(const pla_window *window, int channels, pla_arena *memory) {
+static pla_staging *stage(const pla_window *window, int channels, pla_arena *memory) {
     const int columns = pla_unfolded_columns(window);
     pla_staging *s = pla_arena_array(memory, 1, sizeof *s);
     if (!s)
@@ -38,7 +38,7 @@ const pla_staging *pla_stage_window(const pla_window *window, int channels, pla_
         return NULL;
     s->rows_start = (size_t)pla_stride((int)staged + PLA_UNIT);
     s->list_start =
-        s->rows_start + (size_t)pla_stride(columns) *
+        s->rows_start + (size_t)pla_stride(pla_padded_columns(s)) *
                             (size_t)(1 + (channels > PLA_FOLDED_ROWS ? channels : PLA_FOLDED_ROWS));
     s->floats = s->list_start + (size_t)pla_stride(channels) * 2 * (PLA_LISTED_ROWS + 1);
     s->places =
@@ -47,5 +47,34 @@ const pla_staging *pla_stage_window(const pla_window *window, int channels, pla_
     if (!s->places || !s->taps)
         return NULL;
     list_offsets(s);
+    return s;
+}
+
+static pla_slide mirror(pla_slide s) {
+    return (pla_slide){s.places, s.size,     s.taps,
+                       1,        s.dilation, (s.taps - 1) * s.dilation - s.before};
+}
+
+static bool is_worth_mirroring(const pla_window *w) {
+    const double useful = (double)PLA_PLACES(*w) * w->channels;
+    return w->down.stride == 1 && w->across.stride == 1 && !w->packed &&
+           useful >
+               0.85 * w->down.size * w->across.size * pla_units(w->channels, PLA_UNIT) * PLA_UNIT;
+}
+
+const pla_staging *pla_stage_window(const pla_window *window, int channels, pla_arena *memory) {
+    pla_staging *s = stage(window, channels, memory);
+    if (!s || !is_worth_mirroring(window) ||
+        (double)PLA_TAPS(*window) * channels > MOST_STAGED_FLOATS)
+        return s;
+    pla_staging *back =
+        stage(&(pla_window){mirror(window->down), mirror(window->across), .channels = channels}, 1,
+              memory);
+    if (!back)
+        return NULL;
+    size_t floats = back->rows_start + (size_t)pla_unfolded_columns(&back->window) *
+                                           (size_t)pla_stride(window->channels);
+    s->floats = floats > s->floats ? floats : s->floats;
+    s->mirrored = back;
     return s;
 }

@@ -16,6 +16,9 @@ struct pla_staging {
     int run;           /* so many columns of an unfolded row lie together */
     int32_t *places;   /* [samples × the window's places] */
     int32_t *taps;     /* [unfolded columns] */
+    /* With a stride of 1, the way back is a convolution of the errors by the mirrored weights. This
+     * is its staging, where that wastes little; else NULL. */
+    const pla_staging *mirrored;
     /* In the scratch memory, after the pictures: the floats before a matrix of unfolded rows,
      * before the list of errors that are not zero, and in all. */
     size_t rows_start, list_start, floats;
@@ -23,6 +26,11 @@ struct pla_staging {
 
 /* The samples that make enough rows for one pass over the weights. */
 int pla_staged_samples(const pla_window *window);
+
+/* An unfolded row in which each run is padded to whole units. */
+static inline int pla_padded_columns(const pla_staging *s) {
+    return pla_unfolded_columns(&s->window) / s->run * pla_units(s->run, PLA_UNIT) * PLA_UNIT;
+}
 
 /* `channels` are those of the convolution's result. NULL if it is too large for the memory. */
 const pla_staging *pla_stage_window(const pla_window *window, int channels, pla_arena *memory);

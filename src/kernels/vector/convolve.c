@@ -64,7 +64,7 @@ static pla_matrix from_row(pla_matrix matrix, int row) {
 
 static pla_matrix unfolded_rows(const pla_arguments *a) {
     return (pla_matrix){a->port->scratch + a->staging->rows_start,
-                        pla_stride(pla_unfolded_columns(&a->staging->window))};
+                        pla_stride(pla_padded_columns(a->staging))};
 }
 
 /* out = by[1] in[2], or zero. */
@@ -101,25 +101,36 @@ static bool skips_zeros(const pla_staging *s, pla_matrix errors, int rows, int c
         for (int c = 0; c < columns; c += LANES)
             nonzero += __builtin_popcount(nonzero_lanes(
                 first_lanes(load(errors.at + r * errors.stride + c), columns - c, 0)));
-    return s->run % LANES == 0 && nonzero < 0.3 * seen;
+    return (double)nonzero * pla_padded_columns(s) <
+               0.3 * seen * pla_unfolded_columns(&s->window) &&
+           s->run >= PLA_UNIT;
 }
 
-/* out += by[0] sumsᵀ */
-static void add_transposed(const pla_arguments *a, pla_matrix sums) {
-    for (int column = 0; column < a->columns; column += LANES)
-        for (int row = 0; row < a->rows; row += LANES) {
-            vec square[LANES];
-            UNROLL for (int i = 0; i < LANES; i++) {
-                square[i] = column + i < a->columns
-                                ? load(sums.at + (column + i) * sums.stride + row)
-                                : splat(0);
-            }
-            transpose_square(square);
-            UNROLL for (int i = 0; i < LANES; i++) {
+/* `rows` rows of out, from `row`, += by[0] × as many columns of `sums`. */
+PLA_INLINE void add_columns(const pla_arguments *a, pla_matrix sums, ptrdiff_t row, int rows) {
+    for (int column = 0; column < a->columns; column += LANES) {
+        vec square[LANES];
+        UNROLL for (int i = 0; i < LANES; i++) {
+            square[i] =
+                column + i < a->columns ? load(sums.at + (column + i) * sums.stride) : splat(0);
+        }
+        transpose_square(square);
+        UNROLL for (int i = 0; i < LANES; i++) {
+            if (i < rows) {
                 float *to = a->out.at + (row + i) * a->out.stride + column;
                 store(to, load(to) + *a->by[0] * square[i]);
             }
         }
+    }
+}
+
+/* out += by[0] sumsᵀ, whose runs are padded. */
+static void add_transposed(const pla_arguments *a, pla_matrix sums) {
+    const int run = a->staging->run;
+    for (int start = 0; start < a->rows;
+         start += run, sums.at += pla_units(run, PLA_UNIT) * PLA_UNIT)
+        for (int i = 0; i < run; i += LANES)
+            add_columns(a, (pla_matrix){sums.at + i, sums.stride}, start + i, run - i);
 }
 
 void OWN(convolve_change)(const pla_arguments *a) {
@@ -169,10 +180,44 @@ static void fold(const pla_arguments *a, pla_matrix errors, int rows) {
     }
 }
 
+/* in[1], with zeros after each run. */
+static pla_matrix padded_weights(const pla_arguments *a) {
+    const int run = a->staging->run, columns = pla_unfolded_columns(&a->staging->window),
+              room = pla_units(run, PLA_UNIT) * PLA_UNIT;
+    const pla_matrix padded = unfolded_rows(a);
+    if (run == room)
+        return a->in[1];
+    for (ptrdiff_t r = 0; r < a->depth; r++) {
+        float *to = padded.at + r * padded.stride;
+        for (int k = 0; k < columns; k += run, to += room) {
+            clear_run(to + room - PLA_UNIT, PLA_UNIT);
+            copy_run(to, a->in[1].at + r * a->in[1].stride + k, run);
+        }
+    }
+    return padded;
+}
+
+static void convolve_mirrored(const pla_arguments *a) {
+    pla_arguments back = *a;
+    back.staging = a->staging->mirrored;
+    back.depth = pla_unfolded_columns(&back.staging->window);
+    back.in[1] = (pla_matrix){a->port->scratch + back.staging->rows_start, pla_stride(a->columns)};
+    float *to = back.in[1].at;
+    for (ptrdiff_t tap = PLA_TAPS(back.staging->window) - 1; tap >= 0; tap--)
+        for (ptrdiff_t r = 0; r < a->depth; r++, to += back.in[1].stride)
+            copy_run(to, a->in[1].at + r * a->in[1].stride + tap * a->columns, a->columns);
+    OWN(convolve)(&back);
+}
+
 void OWN(convolve_back)(const pla_arguments *a) {
     const pla_staging *s = a->staging;
     const int places = PLA_PLACES(s->window), samples = a->rows / a->positions;
     const bool sparse = skips_zeros(s, a->in[0], samples * places, a->depth);
+    if (!sparse && s->mirrored) {
+        convolve_mirrored(a);
+        return;
+    }
+    const pla_matrix weights = sparse ? padded_weights(a) : a->in[1];
     start_sums(a);
     for (int first = 0; first < samples; first += s->samples) {
         const int count = pla_least(s->samples, samples - first);
@@ -180,7 +225,7 @@ void OWN(convolve_back)(const pla_arguments *a) {
         clear_run(a->port->scratch, (ptrdiff_t)count * s->height * s->width * s->window.channels);
         if (sparse)
             OWN(sparse_window)
-        (&(pla_sparse_window){s, a->port->scratch, errors, a->in[1], count * places, a->depth,
+        (&(pla_sparse_window){s, a->port->scratch, errors, weights, count * places, a->depth,
                               *a->by[0], false});
         else fold(a, errors, count * places);
         transfer(a, a->out, first, count, true);

@@ -19,13 +19,12 @@ typedef struct {
     const pla_staging *staging;
     float *scratch;
     pla_matrix errors;  /* [rows, channels] */
-    pla_matrix weights; /* [channels, unfolded columns] */
+    pla_matrix weights; /* [channels, padded columns] */
     int rows, channels;
     float scale;
     bool to_weights;
 } pla_sparse_window;
 
-/* The staging's runs must be whole vectors. */
 void OWN(sparse_window)(const pla_sparse_window *job);
 
 PLA_INLINE picture picture_of(const pla_window *w, pla_matrix matrix) {

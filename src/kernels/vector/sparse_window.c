@@ -36,7 +36,14 @@ static void make_list(list *l, int first) {
 }
 
 PLA_INLINE void strip(const list *l, int column, const int vectors, const bool to_weights) {
-    const int32_t *taps = l->job->staging->taps + column;
+    const pla_staging *s = l->job->staging;
+    const int room = pla_units(s->run, PLA_UNIT) * PLA_UNIT;
+    ptrdiff_t taps[MOST_VECTORS];
+    for (int v = 0, start = column / room * s->run, within = column % room; v < vectors; v++) {
+        taps[v] = s->taps[start] + within;
+        within = (within + LANES) % room;
+        start += within ? 0 : s->run;
+    }
     const ptrdiff_t stride = l->job->weights.stride;
     float *weights = l->job->weights.at + column;
     for (int r = 0, i = 0; r < l->rows; r++) {
@@ -46,7 +53,7 @@ PLA_INLINE void strip(const list *l, int column, const int vectors, const bool t
         float *corner = l->job->scratch + l->places[r];
         vec pixels[MOST_VECTORS];
         UNROLL for (ptrdiff_t v = 0; v < vectors; v++) pixels[v] =
-            to_weights ? load(corner + taps[v * LANES]) : splat(0);
+            to_weights ? load(corner + taps[v]) : splat(0);
         for (; i < end; i++) {
             const vec error = splat(l->values[i]);
             float *row = weights + (ptrdiff_t)l->channels[i] * stride;
@@ -58,7 +65,7 @@ PLA_INLINE void strip(const list *l, int column, const int vectors, const bool t
             }
         }
         UNROLL for (ptrdiff_t v = 0; v < vectors; v++) {
-            float *to = corner + taps[v * LANES];
+            float *to = corner + taps[v];
             if (!to_weights)
                 store(to, load(to) + pixels[v]);
         }
@@ -76,7 +83,7 @@ EACH_WIDTH(DEFINE_STRIP)
 static void (*const strips[])(const list *, int) = {EACH_WIDTH(LIST_STRIP)};
 
 void OWN(sparse_window)(const pla_sparse_window *job) {
-    const int all_vectors = pla_unfolded_columns(&job->staging->window) / LANES;
+    const int all_vectors = pla_padded_columns(job->staging) / LANES;
     const int cached = CACHED_FLOATS / LANES / job->channels;
     const int most = cached < LEAST_VECTORS ? LEAST_VECTORS : pla_least(cached, MOST_VECTORS);
     const int vectors = pla_units(all_vectors, pla_units(all_vectors, most));
