@@ -18,7 +18,6 @@ from bench.suites import Record, Request
 from bench.suites.graphs.job import PREDICTIONS, RULES, Job, Losses, Trained
 from bench.suites.graphs.nets import NETS
 from bench.suites.graphs.ours import Ours
-from bench.workloads import ENOUGH_OF_PEAK
 
 PEERS = {name: Recipe(f"{__package__}.{name}_forms:forms") for name in ("jax", "torch")}
 TURN_SECONDS, TRIAL_SECONDS = 0.25, 0.05
@@ -107,15 +106,14 @@ def time_sides(job: Job, peers: dict[str, Peer], rounds: int) -> dict[str, Timin
     }
 
 
-def verdict(different: list[str], ratio: float | None, goal: float | None, share: float) -> str:
+def verdict(different: list[str], ratio: float | None, goal: float | None) -> str:
+    """By the ratio alone: the share of the peak also counts the work that we skip."""
     if different:
         return "NOT THE SAME WORK as " + ", ".join(different)
     if goal is None:
         return ""
     if ratio is not None and ratio >= goal:
         return "met"
-    if share >= ENOUGH_OF_PEAK:
-        return "met, at the peak"
     return "" if ratio is None else "MISSED"
 
 
@@ -123,7 +121,7 @@ def judge(part: str, job: Job, timings: dict[str, Timing], peak_rate: float, bus
     ours, peers = timings[OURS], {name: timings[name] for name in PEERS if name in timings}
     ratio = min((peer.median / ours.median for peer in peers.values()), default=None)
     goal, share = target(part, job), job.multiply_adds() / ours.median / peak_rate
-    outcome = verdict(disagreeing(ours, peers), ratio, goal, share)
+    outcome = verdict(disagreeing(ours, peers), ratio, goal)
     cells = (
         *(time_text(timings[name]) if name in timings else "-" for name in (OURS, *PEERS)),
         f"{ratio:.2f}x" if ratio else "-",
