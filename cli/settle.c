@@ -52,7 +52,7 @@ static pla_status draw(settling *job, pla_error *error) {
     TRY(make_room(job, all ? classes : 1, job->count ? job->count : 1, error));
     rows->across = all && classes > 1 ? classes : 0;
     for (size_t i = 0; i < rows->count; i++)
-        rows->classes[i] = (int32_t)(all ? i % classes : chosen);
+        rows->classes[i] = (int32_t)(rows->across ? i % rows->across : all ? 0 : chosen);
     return pla_draw(job->settler, rows->classes, rows->count, &job->drawing, rows->values, error);
 }
 

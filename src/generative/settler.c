@@ -204,7 +204,8 @@ static pla_status make_runner(const pla_settler *settler, pla_settling_plan *pla
     pla_layer_state *layers = pla_arena_array(&memory, settler->layers, sizeof *layers);
     pla_net net;
     program.out_of_memory |= !layers;
-    if (pla_net_start(&net, &program, &model->graph, model->weights, (pla_net_mode){0}, &memory))
+    if (layers &&
+        pla_net_start(&net, &program, &model->graph, model->weights, (pla_net_mode){0}, &memory))
         write_program(settler, plan, &net, layers);
     pla_arena_free(&memory);
     return pla_runner_create(settler->device, &program, settler->threads, &plan->runner, error);

@@ -47,13 +47,15 @@ pla_status pla_weigh_rows(pla_bands *bands, pla_weighing weighing, pla_arena *me
         weighing.balanced ? pla_arena_array(memory, first->targets.columns, sizeof *sizes) : NULL;
     if (weighing.balanced && !sizes)
         return PLA_OUT_OF_MEMORY(error);
-    for (const pla_examples *own = first; sizes && own; own = own->next)
-        for (size_t i = 0; i < own->count; i++)
-            sizes[label_of(own, i)] += own_weight(own, i);
+    const pla_band *end = bands->items + bands->count;
+    for (const pla_band *band = bands->items; sizes && band < end; band++)
+        for (size_t i = 0; i < band->examples->count; i++)
+            sizes[label_of(band->examples, i)] += own_weight(band->examples, i);
     double mean = weighing.to_mean_one ? 0 : 1;
-    for (const pla_examples *own = first; weighing.to_mean_one && own; own = own->next)
-        for (size_t i = 0; i < own->count; i++)
-            mean += weight_of(own, i, weighing.class_weights, sizes) / (double)bands->rows;
+    for (const pla_band *band = bands->items; weighing.to_mean_one && band < end; band++)
+        for (size_t i = 0; i < band->examples->count; i++)
+            mean +=
+                weight_of(band->examples, i, weighing.class_weights, sizes) / (double)bands->rows;
     if (mean == 0)
         return PLA_FAIL(error, PLA_ERROR_DATA,
                         "the rows' weights, with their classes', are all zero");

@@ -60,13 +60,13 @@ static const pla_call *lookup_of(const rewriter *r, pla_tensor tensor) {
 }
 
 static bool is_sum(const rewriter *r, const pla_call *maker) {
-    return maker && maker->kind == PLA_CALL_MAP && maker->formula == PLA_ADD &&
+    return maker->kind == PLA_CALL_MAP && maker->formula == PLA_ADD &&
            pla_info(r->program, maker->in[0]).rows < 0 &&
            pla_info(r->program, maker->in[1]).rows < 0;
 }
 
 static bool is_passed_back(const pla_call *maker) {
-    return maker && is_bare_product(maker) && maker->form != PLA_LEFT_TRANSPOSED;
+    return is_bare_product(maker) && maker->form != PLA_LEFT_TRANSPOSED;
 }
 
 /* Aᵀ e. Each term of a sum goes its own way, down to a depth that keeps the stack small. */
@@ -76,10 +76,10 @@ static pla_tensor summed(rewriter *r, pla_tensor a, pla_tensor e, int depth) {
     const pla_call *maker = depth > 0 ? maker_of(r, e) : NULL;
     if (own->by == a && r->tensors[a].writes == 1)
         return own->sum;
-    if (is_sum(r, maker)) {
+    if (maker && is_sum(r, maker)) {
         pla_tensor first = summed(r, a, maker->in[0], depth - 1);
         own->sum = pla_add(program, first, summed(r, a, maker->in[1], depth - 1));
-    } else if (is_passed_back(maker)) {
+    } else if (maker && is_passed_back(maker)) {
         own->sum = pla_product(program, maker->form, summed(r, a, maker->in[0], 0), maker->in[1],
                                PLA_NONE);
     } else {
@@ -100,7 +100,7 @@ static pla_call rewritten(rewriter *r, pla_call call) {
     } else if (lookup && call.form == PLA_LEFT_TRANSPOSED) {
         call.in[1] = summed(r, lookup->in[0], call.in[1], 0);
         call.in[0] = lookup->in[1];
-    } else if (call.form == PLA_LEFT_TRANSPOSED && r->tensors[call.in[0]].writes == 1 &&
+    } else if (call.form == PLA_LEFT_TRANSPOSED && r->tensors[call.in[0]].writes == 1 && maker &&
                (is_sum(r, maker) || is_passed_back(maker)) &&
                pays(r, call.in[0], pla_info(r->program, call.in[1]).columns)) {
         return (pla_call){PLA_CALL_MAP, call.out,
