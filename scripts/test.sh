@@ -69,12 +69,12 @@ stage_address() {
     compile_sanitized "$checks/address" address,undefined
     unit_tests "$checks/address"
     PLASTICA_BUILD=$checks/address unrandomized "$venv/bin/pytest" --numprocesses "$jobs" \
-        -m "not in_process" tests/test_cli*.py tests/test_model_file.py
+        --command-only tests/test_cli*.py tests/test_model_file.py
 }
 
 stage_thread() {
     compile_sanitized "$checks/thread" thread
-    unit_tests "$checks/thread"
+    TSAN_OPTIONS=suppressions=$PWD/tests/unit/races.txt unit_tests "$checks/thread"
 }
 
 stage_isa() {

@@ -17,6 +17,22 @@ import pytest
 ROOT = Path(__file__).resolve().parent.parent
 
 
+def pytest_addoption(parser):
+    parser.addoption(
+        "--command-only",
+        action="store_true",
+        help="end a test where it would load the library, which a sanitized build does not allow",
+    )
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _command_only(request):
+    if request.config.getoption("--command-only"):
+        from plastica import _library
+
+        _library.built_file = lambda _: pytest.skip("the rest needs the library in this process")
+
+
 class Command:
     """Runs `plastica` as a user would."""
 

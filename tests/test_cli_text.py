@@ -34,7 +34,6 @@ def name_files(tmp_path):
 # ---- One long text ----
 
 
-@pytest.mark.in_process
 def test_generate_goes_on_from_the_prompt(plastica, poem):
     _, model = poem
     greedy = plastica("generate", model, "--prompt", VERSE[:20], "--temperature", 0, "--length", 60)
@@ -94,7 +93,6 @@ def test_a_file_for_each_class_and_a_column_give_one_model(plastica, name_files,
     assert [(row[0], row[-1]) for row in answers[0]] == [("ov", "bamov"), ("vo", "revo, avo")]
 
 
-@pytest.mark.in_process
 def test_names_that_look_like_numbers_or_gaps_stay_as_written(plastica, table, tmp_path):
     odd = ["Null", "NaN", "1e3", "007", "=1+1"]
     path = table([["name", "kind"], *NAMES, *([name, "ov"] for name in odd)])
@@ -105,7 +103,6 @@ def test_names_that_look_like_numbers_or_gaps_stay_as_written(plastica, table, t
     np.testing.assert_allclose(np.array(rows)[-5:, 1:3].astype(float), from_python, rtol=1e-4)
 
 
-@pytest.mark.in_process
 def test_a_title_is_skipped_and_a_lost_column_is_named(plastica, table, tmp_path):
     path = table([["Our names", ""], ["", ""], ["name", "kind"], *NAMES])
     plastica("train", path, *TINY, "--epochs", 1, "-o", tmp_path / "model")
@@ -122,7 +119,6 @@ def test_surnames_are_learned(plastica, shared_data):
 # ---- Arrays ----
 
 
-@pytest.mark.in_process
 def test_padded_arrays_get_a_line_for_each_real_step(plastica, tmp_path):
     x = np.random.default_rng(0).normal(size=(20, 5, 2))
     x[0, 2:] = np.nan

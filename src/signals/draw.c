@@ -15,9 +15,9 @@ typedef struct {
 
 /* What brings the atom's entries into [−½, ½]. */
 static double scale_of(const float *atom, size_t length) {
-    double largest = 0;
+    float largest = 0;
     for (size_t i = 0; i < length; i++)
-        largest = fmax(largest, fabsf(atom[i]));
+        largest = fmaxf(largest, fabsf(atom[i]));
     return largest > 0 ? 0.5 / largest : 0;
 }
 
