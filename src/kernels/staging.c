@@ -62,9 +62,10 @@ static bool is_worth_mirroring(const pla_window *w) {
                0.85 * w->down.size * w->across.size * pla_units(w->channels, PLA_UNIT) * PLA_UNIT;
 }
 
-const pla_staging *pla_stage_window(const pla_window *window, int channels, pla_arena *memory) {
+const pla_staging *pla_stage_window(const pla_window *window, int channels, bool folds,
+                                    pla_arena *memory) {
     pla_staging *s = stage(window, channels, memory);
-    if (!s || !is_worth_mirroring(window) ||
+    if (!s || !folds || !is_worth_mirroring(window) ||
         (double)PLA_TAPS(*window) * channels > MOST_STAGED_FLOATS)
         return s;
     pla_staging *back =

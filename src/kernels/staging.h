@@ -27,12 +27,18 @@ struct pla_staging {
 /* The samples that make enough rows for one pass over the weights. */
 int pla_staged_samples(const pla_window *window);
 
-/* An unfolded row in which each run is padded to whole units. */
-static inline int pla_padded_columns(const pla_staging *s) {
-    return pla_unfolded_columns(&s->window) / s->run * pla_units(s->run, PLA_UNIT) * PLA_UNIT;
+/* A run, padded to whole units; and an unfolded row of such runs. */
+static inline int pla_padded_run(const pla_staging *s) {
+    return pla_units(s->run, PLA_UNIT) * PLA_UNIT;
 }
 
-/* `channels` are those of the convolution's result. NULL if it is too large for the memory. */
-const pla_staging *pla_stage_window(const pla_window *window, int channels, pla_arena *memory);
+static inline int pla_padded_columns(const pla_staging *s) {
+    return pla_unfolded_columns(&s->window) / s->run * pla_padded_run(s);
+}
+
+/* `channels` are those of the convolution's result. Only a product that `folds` has a use for
+ * `mirrored`. NULL if it is too large for the memory. */
+const pla_staging *pla_stage_window(const pla_window *window, int channels, bool folds,
+                                    pla_arena *memory);
 
 #endif

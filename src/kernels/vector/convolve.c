@@ -95,15 +95,15 @@ void OWN(convolve)(const pla_arguments *a) {
 /* Judged by some of the first rows. */
 static bool skips_zeros(const pla_staging *s, pla_matrix errors, int rows, int columns) {
     enum { LOOKED_AT = 48 };
+    if (s->run < PLA_UNIT)
+        return false;
     const int apart = pla_units(pla_least(rows, s->samples * PLA_PLACES(s->window)), LOOKED_AT) | 1;
     int seen = 0, nonzero = 0;
     for (ptrdiff_t r = 0; r < rows && r < (ptrdiff_t)apart * LOOKED_AT; r += apart, seen += columns)
         for (int c = 0; c < columns; c += LANES)
             nonzero += __builtin_popcount(nonzero_lanes(
                 first_lanes(load(errors.at + r * errors.stride + c), columns - c, 0)));
-    return (double)nonzero * pla_padded_columns(s) <
-               0.3 * seen * pla_unfolded_columns(&s->window) &&
-           s->run >= PLA_UNIT;
+    return (double)nonzero * pla_padded_columns(s) < 0.3 * seen * pla_unfolded_columns(&s->window);
 }
 
 /* `rows` rows of out, from `row`, += by[0] × as many columns of `sums`. */
@@ -127,8 +127,7 @@ PLA_INLINE void add_columns(const pla_arguments *a, pla_matrix sums, ptrdiff_t r
 /* out += by[0] sumsᵀ, whose runs are padded. */
 static void add_transposed(const pla_arguments *a, pla_matrix sums) {
     const int run = a->staging->run;
-    for (int start = 0; start < a->rows;
-         start += run, sums.at += pla_units(run, PLA_UNIT) * PLA_UNIT)
+    for (int start = 0; start < a->rows; start += run, sums.at += pla_padded_run(a->staging))
         for (int i = 0; i < run; i += LANES)
             add_columns(a, (pla_matrix){sums.at + i, sums.stride}, start + i, run - i);
 }
@@ -150,11 +149,12 @@ void OWN(convolve_change)(const pla_arguments *a) {
         part.depth = pla_least(s->samples, samples - first) * places;
         part.in[1] = from_row(a->in[1], first * places);
         stage(a, first, part.depth / places);
+        const pla_sparse_window job = {
+            s, a->port->scratch, part.in[1], sums, part.depth, a->columns, 1, .to_weights = true};
         if (sparse)
-            OWN(sparse_window)
-        (&(pla_sparse_window){s, a->port->scratch, part.in[1], sums, part.depth, a->columns, 1,
-                              true});
-        else OWN(indexed_product)(&part);
+            OWN(sparse_window)(&job);
+        else
+            OWN(indexed_product)(&part);
     }
     if (sparse)
         add_transposed(a, sums);
@@ -183,7 +183,7 @@ static void fold(const pla_arguments *a, pla_matrix errors, int rows) {
 /* in[1], with zeros after each run. */
 static pla_matrix padded_weights(const pla_arguments *a) {
     const int run = a->staging->run, columns = pla_unfolded_columns(&a->staging->window),
-              room = pla_units(run, PLA_UNIT) * PLA_UNIT;
+              room = pla_padded_run(a->staging);
     const pla_matrix padded = unfolded_rows(a);
     if (run == room)
         return a->in[1];
@@ -223,11 +223,13 @@ void OWN(convolve_back)(const pla_arguments *a) {
         const int count = pla_least(s->samples, samples - first);
         const pla_matrix errors = from_row(a->in[0], first * places);
         clear_run(a->port->scratch, (ptrdiff_t)count * s->height * s->width * s->window.channels);
+        const pla_sparse_window job = {s,         a->port->scratch,   errors,
+                                       weights,   count * places,     a->depth,
+                                       *a->by[0], .to_weights = false};
         if (sparse)
-            OWN(sparse_window)
-        (&(pla_sparse_window){s, a->port->scratch, errors, weights, count * places, a->depth,
-                              *a->by[0], false});
-        else fold(a, errors, count * places);
+            OWN(sparse_window)(&job);
+        else
+            fold(a, errors, count * places);
         transfer(a, a->out, first, count, true);
     }
 }

@@ -37,7 +37,7 @@ static void make_list(list *l, int first) {
 
 PLA_INLINE void strip(const list *l, int column, const int vectors, const bool to_weights) {
     const pla_staging *s = l->job->staging;
-    const int room = pla_units(s->run, PLA_UNIT) * PLA_UNIT;
+    const int room = pla_padded_run(s);
     ptrdiff_t taps[MOST_VECTORS];
     for (int v = 0, start = column / room * s->run, within = column % room; v < vectors; v++) {
         taps[v] = s->taps[start] + within;

@@ -124,10 +124,10 @@ static bool stage_windows(pla_plan *plan) {
         const pla_call *call = &program->calls[i];
         if (!call->windowing)
             continue;
-        int channels = call->windowing == PLA_FOLDS_RESULT ? pla_depth(program, call)
-                                                           : program->tensors[call->out].columns;
+        bool folds = call->windowing == PLA_FOLDS_RESULT;
+        int channels = folds ? pla_depth(program, call) : program->tensors[call->out].columns;
         const pla_staging *staging = plan->stagings[i] =
-            pla_stage_window(&call->window, channels, &plan->memory);
+            pla_stage_window(&call->window, channels, folds, &plan->memory);
         if (!staging)
             return false;
         plan->workspace = staging->floats > plan->workspace ? staging->floats : plan->workspace;
